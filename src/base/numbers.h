@@ -1,0 +1,21 @@
+// Small arithmetic. The macros evaluate their arguments twice.
+#ifndef TBC_BASE_NUMBERS_H
+#define TBC_BASE_NUMBERS_H
+
+#include <stdint.h>
+
+#define TBC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define TBC_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define TBC_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+static inline uint64_t tbc_divide_up(uint64_t value, uint64_t divisor)
+{
+    return value / divisor + (value % divisor != 0);
+}
+
+static inline uint64_t tbc_round_up(uint64_t value, uint64_t multiple)
+{
+    return tbc_divide_up(value, multiple) * multiple;
+}
+
+#endif

@@ -1,0 +1,22 @@
+// A growing string of text or bytes. Start from {0}. A failed allocation sticks, so check `failed` once at the end.
+#ifndef TBC_BASE_TEXT_H
+#define TBC_BASE_TEXT_H
+
+#include "base/error.h"
+
+typedef struct tbc_text {
+    char *data; // NULL, or ends in a NUL that `size` does not count.
+    size_t size, capacity;
+    bool failed;
+} tbc_text;
+
+// Makes room for `extra` more bytes and returns where they go, or NULL. `size` stays as it is.
+char *tbc_text_reserve(tbc_text *text, size_t extra);
+void tbc_text_append(tbc_text *text, const void *bytes, size_t size);
+void tbc_text_add(tbc_text *text, const char *string);
+void tbc_text_format(tbc_text *text, const char *format, ...) TBC_PRINTF(2);
+void tbc_text_format_va(tbc_text *text, const char *format, va_list arguments);
+const char *tbc_text_string(const tbc_text *text); // Never NULL.
+void tbc_text_free(tbc_text *text);
+
+#endif

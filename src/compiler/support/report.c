@@ -1,0 +1,104 @@
+#include "compiler/support/report.h"
+
+#include <llvm-c/Core.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "compiler/support/memory.h"
+#include "format/protocol.h"
+
+typedef struct source {
+    const char *file, *text;
+    size_t size;
+} source;
+
+static tbc_bundle reply;
+static TBC_LIST(source) sources;
+static TBC_LIST(tbc_diagnostic) diagnostics;
+static size_t errors;
+
+tbc_bundle *tbc_reply(void)
+{
+    if (!reply.json)
+        reply.json = json_object();
+    return &reply;
+}
+
+void tbc_report_source(const char *file, const char *text, size_t size)
+{
+    TBC_PUSH(sources, (source){file, text, size});
+}
+
+static const char *line_of(const source *in, uint32_t line)
+{
+    const char *at = in->text, *end = in->text + in->size;
+    for (; line > 1 && at < end; at++)
+        line -= *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+    size_t length = 0;
+    while (at + length < end && at[length] != '\n' && at[length] != '\r')
+        length++;
+    return tbc_copy(at, length);
+}
+
+void tbc_report(tbc_diagnostic diagnostic)
+{
+    TBC_EACH (known, sources)
+        if (!diagnostic.source_line && diagnostic.file && diagnostic.line && !strcmp(known->file, diagnostic.file))
+            diagnostic.source_line = line_of(known, diagnostic.line);
+    errors += diagnostic.severity == TBC_SEVERITY_ERROR;
+    TBC_PUSH(diagnostics, diagnostic);
+}
+
+size_t tbc_reported_errors(void)
+{
+    return errors;
+}
+
+static _Noreturn void send(tbc_error_code code, const char *message)
+{
+    json_t *json = tbc_reply()->json;
+    json_object_set_new(json, "diagnostics", tbc_diagnostics_to_json(diagnostics.items, diagnostics.count));
+    if (code != TBC_ERROR_NONE) {
+        json_object_set_new(json, "error", json_pack("{si so}", "code", code, "message", tbc_json_from_bytes(message)));
+        reply.parts = NULL;
+    }
+    tbc_text bytes = {0};
+    bool sent = tbc_bundle_encode(&reply, &bytes, NULL) && tbc_file_write_descriptor(1, bytes.data, bytes.size);
+    _exit(sent ? 0 : 1); // LLVM's destructors would only cost time.
+}
+
+void tbc_send_reply(void)
+{
+    send(errors ? TBC_ERROR_COMPILE : TBC_ERROR_NONE, "the source has errors");
+}
+
+void tbc_give_up(tbc_error_code code, const char *format, ...)
+{
+    tbc_text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    tbc_text_format_va(&message, format, arguments);
+    va_end(arguments);
+    send(code, tbc_text_string(&message));
+}
+
+void tbc_refuse(LLVMValueRef where, const char *format, ...)
+{
+    tbc_text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    tbc_text_format_va(&message, format, arguments);
+    va_end(arguments);
+    tbc_diagnostic diagnostic = {.message = tbc_text_string(&message)};
+    if (where && LLVMIsAInstruction(where) && !LLVMGetDebugLocLine(where))
+        where = LLVMGetBasicBlockParent(LLVMGetInstructionParent(where));
+    if (where) {
+        unsigned length = 0;
+        const char *file = LLVMGetDebugLocFilename(where, &length);
+        diagnostic.file = tbc_copy(file, length);
+        diagnostic.line = LLVMGetDebugLocLine(where);
+    }
+    tbc_report(diagnostic);
+    tbc_send_reply();
+}

@@ -1,0 +1,47 @@
+// All that the standard library asks of a device, beyond LLVM's instructions, its atomics and these of its intrinsics:
+// fma, fmuladd, sqrt, fabs, copysign, floor, ceil, trunc, rint, roundeven, minnum, maxnum, and the integer ones.
+// An argument called `operation`, `flags`, `scope` or `which` must be a constant once everything is inlined.
+#pragma once
+
+#define __TBC_PURE __attribute__((const))
+
+extern "C" {
+
+// Known before code is generated, so the branch not taken costs nothing and may use another device's intrinsics.
+__TBC_PURE bool __tbc_on_gpu();
+__TBC_PURE unsigned __tbc_gpu_generation(); // 75 for sm_75; 0 on the CPU.
+__TBC_PURE bool __tbc_precise_functions();  // Whether unqualified maths functions mean `precise::`.
+__TBC_PURE bool __tbc_round_texture_writes();
+
+__TBC_PURE unsigned __tbc_builtin(unsigned which); // A tbc_builtin.
+__TBC_PURE unsigned long __tbc_context();          // The address of the tbc_kernel_context.
+
+// The first word of a texture or sampler record: its layout or its state. A constant where the variant knows it.
+__TBC_PURE unsigned __tbc_record_state(const __attribute__((opencl_global_host)) void *record);
+
+// `flags` are the bits of mem_flags: device 1, threadgroup 2, texture 4. `scope` is a thread_scope: thread 0,
+// SIMD-group 1, threadgroup 2, device 3.
+void __tbc_barrier(unsigned flags);
+void __tbc_simd_barrier(unsigned flags);
+void __tbc_fence(unsigned flags, unsigned scope);
+
+// True, but opaque. It keeps the code before a loop's exit inside the loop, where its lanes belong.
+bool __tbc_converge();
+
+// These act on the active lanes. A shuffle reads lane `lane % 32`; an inactive one gives an unspecified value.
+unsigned __tbc_simd_ballot(bool vote);
+unsigned __tbc_simd_shuffle(unsigned value, unsigned lane);
+unsigned __tbc_simd_reduce_int(unsigned value, unsigned operation); // A tbc_simd_operation.
+float __tbc_simd_reduce_float(float value, unsigned operation);
+unsigned __tbc_simd_scan_int(unsigned value, unsigned operation, bool inclusive); // SUM or PRODUCT.
+float __tbc_simd_scan_float(float value, unsigned operation, bool inclusive);
+
+// Within 2 ulp, and right for zeros, infinities and NaN. Subnormals may count as zero.
+__TBC_PURE float __tbc_fast_rsqrt(float x);
+
+// GPU only: its approximate instructions.
+__TBC_PURE float __tbc_gpu_exp2(float x);
+__TBC_PURE float __tbc_gpu_log2(float x);
+__TBC_PURE float __tbc_gpu_sin(float x);
+__TBC_PURE float __tbc_gpu_cos(float x);
+}
