@@ -6,6 +6,7 @@
 
 typedef enum tbc_variance {
     TBC_FOLLOWS_OPERANDS,
+    TBC_FOLLOWS_BOTH_OPERANDS, // Varies only if its first two operands do.
     TBC_ALWAYS_UNIFORM,
     TBC_ALWAYS_VARYING,
 } tbc_variance;
