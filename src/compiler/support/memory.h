@@ -22,7 +22,7 @@ char *tbc_format(const char *format, ...) TBC_PRINTF(1);
 
 // `item` points at each in turn.
 #define TBC_EACH(item, list)                                                                                           \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)
 
 void *tbc_list_grow(void *items, size_t count, size_t *capacity, size_t size) __attribute__((returns_nonnull));
 
