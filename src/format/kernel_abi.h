@@ -46,6 +46,13 @@ enum tbc_simd_operation {
     TBC_SIMD_XOR,
 };
 
+// What the operands of __tbc_tensor_multiply hold.
+enum tbc_tensor_kind {
+    TBC_TENSOR_HALF,
+    TBC_TENSOR_BFLOAT, // From sm_80 on, like the next.
+    TBC_TENSOR_TF32,
+};
+
 // One for each command buffer, in memory that both host and device can reach.
 typedef struct tbc_kernel_context {
     uint32_t cancelled; // The host sets it; cancellable variants poll it in their loops.

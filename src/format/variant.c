@@ -11,14 +11,22 @@ static json_t *states_to_json(const tbc_variant *variant)
     return states;
 }
 
+static json_t *carried_to_json(const tbc_variant *variant)
+{
+    json_t *carried = json_array();
+    for (uint32_t i = 0; i < variant->carried_count; i++)
+        json_array_append_new(carried, json_pack("[ii]", variant->carried[i].word, variant->carried[i].size));
+    return carried;
+}
+
 json_t *tbc_variant_to_json(const tbc_variant *variant)
 {
     const uint16_t *size = variant->group_size;
-    return json_pack("{ss s[iii] si si sb sb sb sb sb so}", "target", variant->target, "group_size", size[0], size[1],
-                     size[2], "lane_row", variant->lane_row, "max_threads", variant->max_threads, "whole_groups",
-                     variant->whole_groups, "whole_rows", variant->whole_rows, "indirect", variant->indirect,
-                     "cancellable", variant->cancellable, "checked", variant->checked, "states",
-                     states_to_json(variant));
+    return json_pack("{ss s[iii] si si sb sb sb sb sb so so}", "target", variant->target, "group_size", size[0],
+                     size[1], size[2], "lane_row", variant->lane_row, "max_threads", variant->max_threads,
+                     "whole_groups", variant->whole_groups, "whole_rows", variant->whole_rows, "indirect",
+                     variant->indirect, "cancellable", variant->cancellable, "checked", variant->checked, "states",
+                     states_to_json(variant), "carried", carried_to_json(variant));
 }
 
 static uint32_t number(const json_t *json)
@@ -34,8 +42,9 @@ static bool flag(const json_t *object, const char *key)
 bool tbc_variant_from_json(const json_t *json, tbc_variant *variant)
 {
     const json_t *target = json_object_get(json, "target"), *states = json_object_get(json, "states");
+    const json_t *carried = json_object_get(json, "carried");
     if (!json_is_string(target) || json_string_length(target) >= sizeof variant->target ||
-        json_array_size(states) > TBC_MAX_VARIANT_STATES)
+        json_array_size(states) > TBC_MAX_VARIANT_STATES || json_array_size(carried) > TBC_MAX_VARIANT_CARRIED)
         return false;
     *variant = (tbc_variant){
         .lane_row = (uint16_t)number(json_object_get(json, "lane_row")),
@@ -46,6 +55,7 @@ bool tbc_variant_from_json(const json_t *json, tbc_variant *variant)
         .cancellable = flag(json, "cancellable"),
         .checked = flag(json, "checked"),
         .state_count = (uint32_t)json_array_size(states),
+        .carried_count = (uint32_t)json_array_size(carried),
     };
     memcpy(variant->target, json_string_value(target), json_string_length(target));
     for (size_t axis = 0; axis < 3; axis++)
@@ -53,6 +63,10 @@ bool tbc_variant_from_json(const json_t *json, tbc_variant *variant)
     for (size_t i = 0; i < variant->state_count; i++) {
         variant->states[i].word = number(json_array_get(json_array_get(states, i), 0));
         variant->states[i].value = number(json_array_get(json_array_get(states, i), 1));
+    }
+    for (size_t i = 0; i < variant->carried_count; i++) {
+        variant->carried[i].word = (uint16_t)number(json_array_get(json_array_get(carried, i), 0));
+        variant->carried[i].size = (uint16_t)number(json_array_get(json_array_get(carried, i), 1));
     }
     return true;
 }

@@ -7,7 +7,7 @@
 
 #include "format/kernel_abi.h"
 
-enum { TBC_MAX_VARIANT_STATES = 32 };
+enum { TBC_MAX_VARIANT_STATES = 32, TBC_MAX_VARIANT_CARRIED = 24 };
 
 // With only `target` set this is the generic variant, which is right for every dispatch. There is no padding, so
 // memcmp compares two.
@@ -17,11 +17,11 @@ typedef struct tbc_variant {
     // CPU: 4, 8, 16 or 32. The lanes of a SIMD-group form rows of this many threads that follow each other in x.
     // See tbc_kernel_traits for when that is allowed. With 0, lanes may lie anywhere.
     uint16_t lane_row;
-    uint16_t max_threads; // CUDA: registers are capped so that this many threads can launch; 0 for no cap.
+    uint16_t max_threads; // CUDA: with any group size, registers are capped for this many threads; 0 for 1,024.
     bool whole_groups;    // No threadgroup is cut short by the grid's edge.
     bool whole_rows;      // CPU: every lane of every SIMD-group is a thread.
-    bool indirect;        // CUDA: reads its threadgroup counts from tbc_kernel_block.indirect.
-    bool cancellable;     // CUDA: loops poll tbc_kernel_context.cancelled.
+    bool indirect;        // CUDA: loops over the threadgroups, whose counts may be at tbc_kernel_block.indirect.
+    bool cancellable;     // CUDA: threads stop at a deadline.
     bool checked;         // CPU: instrumented for the checker.
     bool reserved;
     // The layout of the texture, or the state of the sampler, that an argument word holds.
@@ -29,6 +29,11 @@ typedef struct tbc_variant {
     struct {
         uint32_t word, value;
     } states[TBC_MAX_VARIANT_STATES];
+    // CUDA: the first `size` bytes at the address in an argument word also come with the launch; see cuda_abi.h.
+    uint32_t carried_count;
+    struct {
+        uint16_t word, size;
+    } carried[TBC_MAX_VARIANT_CARRIED];
 } tbc_variant;
 
 // What a function, with its constants, can tell about how it is run.

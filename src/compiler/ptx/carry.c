@@ -1,0 +1,131 @@
+// A launch's parameter lies in the GPU's constant bank, where an operand costs no instruction and needs no copy first.
+// So `set_bytes` data and the heads of texture records travel there, and the loads that can are pointed at them.
+#include <string.h>
+
+#include <llvm-c/Target.h>
+
+#include "compiler/ptx/ptx.h"
+
+typedef struct carried {
+    const tbc_divergence *divergence;
+    LLVMTargetDataRef layout;
+    size_t size;
+    tbc_values loads; // Those that the parameter can serve.
+    bool followed;    // Something else uses the address.
+    bool written;     // And that may be a store.
+} carried;
+
+// The bytes that the constant indices of a GEP add.
+static int64_t constant_offset(LLVMTargetDataRef layout, LLVMValueRef gep)
+{
+    int64_t offset = 0;
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
+        LLVMValueRef operand = LLVMGetOperand(gep, i);
+        int64_t index = LLVMIsAConstantInt(operand) ? LLVMConstIntGetSExtValue(operand) : 0;
+        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+            offset += (int64_t)LLVMOffsetOfElement(layout, type, (unsigned)index);
+            type = LLVMStructGetTypeAtIndex(type, (unsigned)index);
+            continue;
+        }
+        type = i > 1 ? LLVMGetElementType(type) : type;
+        offset += index * (int64_t)LLVMABISizeOfType(layout, type);
+    }
+    return offset;
+}
+
+static bool has_constant_indices(LLVMValueRef gep)
+{
+    for (int i = 1; i < LLVMGetNumOperands(gep); i++)
+        if (!LLVMIsAConstantInt(LLVMGetOperand(gep, i)))
+            return false;
+    return true;
+}
+
+static bool is_plain_load(LLVMValueRef value)
+{
+    return LLVMIsALoadInst(value) && !LLVMGetVolatile(value) && LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic;
+}
+
+static bool is_invariant(LLVMValueRef load)
+{
+    return LLVMGetMetadata(load, LLVMGetMDKindID("invariant.load", strlen("invariant.load"))) != NULL;
+}
+
+// `reachable` is false past an index that may lead out of the carried bytes, or that differs between lanes: the
+// constant bank serves one address at a time.
+static void follow(carried *c, LLVMValueRef pointer, int64_t offset, bool reachable, bool whole)
+{
+    TBC_EACH_USE (use, pointer) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAGetElementPtrInst(user)) {
+            bool steady = has_constant_indices(user) || (whole && !tbc_is_varying(c->divergence, user));
+            follow(c, user, offset + constant_offset(c->layout, user), reachable && steady, whole);
+        } else if (!is_plain_load(user)) {
+            c->followed = c->written = true;
+        } else if (reachable && offset >= 0 && offset + LLVMStoreSizeOfType(c->layout, LLVMTypeOf(user)) <= c->size) {
+            TBC_PUSH(c->loads, user);
+        } else {
+            c->followed = true;
+        }
+    }
+}
+
+static LLVMValueRef rebase(LLVMBuilderRef builder, LLVMValueRef pointer, size_t start)
+{
+    if (!LLVMIsAGetElementPtrInst(pointer)) {
+        LLVMValueRef parameter =
+            tbc_build_call(builder, TBC_PTX_PARAMETER, LLVMPointerType(LLVMInt8Type(), 0), NULL, 0);
+        return tbc_ptx_offset(builder, parameter, tbc_i64(start));
+    }
+    unsigned count = LLVMGetNumOperands(pointer) - 1;
+    LLVMValueRef *indices = TBC_NEW(LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++)
+        indices[i] = LLVMGetOperand(pointer, i + 1);
+    LLVMValueRef base = rebase(builder, LLVMGetOperand(pointer, 0), start);
+    return LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(pointer), base, indices, count, "");
+}
+
+// A record has a state, and only its head is carried.
+static bool is_record(const tbc_variant *variant, uint32_t word)
+{
+    for (uint32_t i = 0; i < variant->state_count; i++)
+        if (variant->states[i].word == word)
+            return true;
+    return false;
+}
+
+// Returns whether the kernel needs bytes at the address that would not be there otherwise.
+static bool carry(const tbc_ptx *ptx, const tbc_divergence *divergence, uint32_t entry)
+{
+    uint32_t word = ptx->variant->carried[entry].word;
+    bool record = is_record(ptx->variant, word);
+    carried c = {divergence, LLVMGetModuleDataLayout(ptx->module), .size = ptx->variant->carried[entry].size};
+    tbc_values instructions = tbc_instructions(ptx->function);
+    TBC_EACH (call, instructions) {
+        if (tbc_calls(*call, "__tbc_argument_address") && tbc_constant_operand(*call, 0) == word)
+            follow(&c, *call, 0, true, !record);
+        if (tbc_calls(*call, "__tbc_argument_value") && tbc_constant_operand(*call, 0) == word)
+            c.followed = c.written = true;
+    }
+
+    size_t start = tbc_cuda_carried_offset(ptx->variant, ptx->kernel->word_count, entry);
+    TBC_EACH (load, c.loads) {
+        if (c.written && !record && !is_invariant(*load))
+            continue;
+        LLVMSetOperand(*load, 0, rebase(tbc_before(*load), LLVMGetOperand(*load, 0), start));
+        LLVMSetAlignment(*load, TBC_MIN(LLVMGetAlignment(*load), (unsigned)TBC_CUDA_CARRIED_ALIGNMENT));
+    }
+    return c.followed && !record;
+}
+
+void tbc_ptx_carry_arguments(const tbc_ptx *ptx, const tbc_divergence *divergence)
+{
+    bool follows = false;
+    for (uint32_t entry = 0; entry < ptx->variant->carried_count; entry++)
+        follows |= carry(ptx, divergence, entry);
+    if (follows)
+        LLVMSetInitializer(
+            LLVMAddGlobalInAddressSpace(ptx->module, LLVMInt32Type(), TBC_CUDA_FOLLOWS_SYMBOL, TBC_PTX_GLOBAL),
+            tbc_i32(1));
+}

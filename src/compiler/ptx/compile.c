@@ -1,0 +1,115 @@
+// From a tbc_kernel to PTX text.
+#include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler/ptx/ptx.h"
+#include "compiler/support/report.h"
+
+static unsigned generation_of(const tbc_variant *variant)
+{
+    char *end = NULL;
+    unsigned long generation = strncmp(variant->target, "sm_", 3) ? 0 : strtoul(variant->target + 3, &end, 10);
+    if (generation < 75 || *end)
+        tbc_give_up(TBC_ERROR_UNSUPPORTED, "cannot compile for '%s'; CUDA targets are sm_75 and later",
+                    variant->target);
+    return (unsigned)generation;
+}
+
+// The newest that PTX 7.8 knows and the device can run. The driver translates it for later ones.
+static const char *processor_for(unsigned generation)
+{
+    return generation >= 90 ? "sm_90" : generation >= 86 ? "sm_86" : generation >= 80 ? "sm_80" : "sm_75";
+}
+
+static tbc_ptx survey(const tbc_kernel *kernel)
+{
+    const uint16_t *size = kernel->variant.group_size;
+    tbc_ptx ptx = {
+        .kernel = kernel,
+        .variant = &kernel->variant,
+        .module = kernel->module,
+        .function = kernel->function,
+        .generation = generation_of(&kernel->variant),
+        .group_threads = (unsigned)size[0] * size[1] * size[2],
+        .loops = tbc_cuda_variant_loops(&kernel->variant),
+    };
+    tbc_values instructions = tbc_instructions(kernel->function);
+    TBC_EACH (instruction, instructions) {
+        ptx.has_barriers |= tbc_ptx_is_barrier(*instruction);
+        ptx.crosses_lanes |= tbc_ptx_is_collective(*instruction) && !tbc_ptx_is_barrier(*instruction);
+        ptx.renumbered |= tbc_ptx_is_matrix_call(*instruction);
+    }
+    return ptx;
+}
+
+// Lanes that are not threads return at once, so everything after this treats them as any other inactive lane.
+static void dismiss_spare_lanes(const tbc_ptx *ptx)
+{
+    if (ptx->variant->whole_groups && ptx->group_threads && ptx->group_threads % TBC_SIMD_WIDTH == 0)
+        return;
+    LLVMBasicBlockRef body = LLVMGetEntryBasicBlock(ptx->function);
+    LLVMBasicBlockRef head = LLVMInsertBasicBlock(body, ""), leave = LLVMAppendBasicBlock(ptx->function, "");
+    LLVMBuilderRef builder = LLVMCreateBuilder();
+    LLVMPositionBuilderAtEnd(builder, head);
+    tbc_values instructions = tbc_instructions(ptx->function);
+    TBC_EACH (instruction, instructions)
+        if (LLVMIsAAllocaInst(*instruction) && LLVMGetInstructionParent(*instruction) == body) {
+            LLVMInstructionRemoveFromParent(*instruction);
+            LLVMInsertIntoBuilder(builder, *instruction);
+        }
+    LLVMBuildCondBr(builder, tbc_build_call(builder, TBC_PTX_THREAD_EXISTS, LLVMInt1Type(), NULL, 0), body, leave);
+    LLVMPositionBuilderAtEnd(builder, leave);
+    LLVMBuildRetVoid(builder);
+    LLVMDisposeBuilder(builder);
+}
+
+static tbc_variance variance(LLVMValueRef instruction, const void *kernel)
+{
+    return tbc_ptx_is_matrix_call(instruction) ? TBC_ALWAYS_VARYING : tbc_lane_variance(instruction, kernel);
+}
+
+static void refuse_unknown_calls(const tbc_ptx *ptx)
+{
+    tbc_values instructions = tbc_instructions(ptx->function);
+    TBC_EACH (call, instructions)
+        if (*tbc_callee_name(*call) && !tbc_calls_prefix(*call, "llvm.") && !tbc_ptx_is_matrix_call(*call))
+            tbc_refuse(*call, "the CUDA device has no %s", tbc_callee_name(*call));
+}
+
+static void emit(const tbc_ptx *ptx, LLVMTargetMachineRef machine, tbc_text *out)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef text = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, ptx->module, LLVMAssemblyFile, &message, &text))
+        tbc_give_up(TBC_ERROR_COMPILER, "cannot make PTX for '%s': %s", ptx->kernel->name, message);
+    tbc_text_append(out, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+}
+
+void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out)
+{
+    tbc_ptx ptx = survey(kernel);
+    LLVMTargetMachineRef machine = tbc_target_machine("nvptx64-nvidia-cuda", processor_for(ptx.generation), "+ptx78");
+    LLVMSetModuleDataLayout(ptx.module, LLVMCreateTargetDataLayout(machine));
+
+    dismiss_spare_lanes(&ptx);
+    tbc_flow_normalise(ptx.function);
+    tbc_ptx_isolate_collectives(&ptx);
+    const tbc_divergence *divergence = tbc_divergence_analyse(tbc_flow_analyse(ptx.function), variance, kernel);
+    tbc_ptx_carry_arguments(&ptx, divergence);
+    tbc_ptx_run_in_lockstep(&ptx, divergence);
+    tbc_stage_done(ptx.module, "lockstep");
+
+    tbc_ptx_build_entry(&ptx);
+    tbc_ptx_select_instructions(&ptx);
+    refuse_unknown_calls(&ptx);
+    // With line tables NVPTX asks for a debug build, which the driver would not optimise.
+    LLVMStripModuleDebugInfo(ptx.module);
+    tbc_stage_done(ptx.module, "entry");
+
+    tbc_run_passes(ptx.module, "function(sroa,infer-address-spaces),default<O3>", machine);
+    tbc_ptx_lower_matrices(&ptx);
+    tbc_ptx_watch_deadline(&ptx);
+    tbc_stage_done(ptx.module, "optimised");
+    emit(&ptx, machine, out);
+}
