@@ -19,6 +19,17 @@ __TBC_PURE unsigned long __tbc_context();          // The address of the tbc_ker
 // The first word of a texture or sampler record: its layout or its state. A constant where the variant knows it.
 __TBC_PURE unsigned __tbc_record_state(const __attribute__((opencl_global_host)) void *record);
 
+// If a call survives optimisation, the function is refused: "FEATURE is not supported".
+void __tbc_unsupported(const char *feature);
+
+// The address of the tbc_log_buffer, or 0. A function that calls this has the trait `logs`.
+__TBC_PURE unsigned long __tbc_log_buffer();
+
+// Known before code is generated. The other two are called only where it is true.
+__TBC_PURE bool __tbc_in_fragment();
+bool __tbc_is_helper();
+void __tbc_discard();
+
 // `flags` are the bits of mem_flags: device 1, threadgroup 2, texture 4. `scope` is a thread_scope: thread 0,
 // SIMD-group 1, threadgroup 2, device 3.
 void __tbc_barrier(unsigned flags);

@@ -1,0 +1,85 @@
+// <metal_graphics>. The four lanes of a quad are pixels in reading order: bit 0 of the lane is x, and bit 1 is y.
+#pragma once
+
+#include "math.h"
+#include "simdgroup.h"
+
+namespace __tbc
+{
+
+// The change to the next pixel along the axis that `bit` stands for.
+template <class T> __TBC_INLINE T derivative(T value, uint bit)
+{
+    return __tbc::shuffle(value, own_lane() | bit) - __tbc::shuffle(value, own_lane() & ~bit);
+}
+
+} // namespace __tbc
+
+#define __TBC_FRAGMENT_ONLY(name)                                                                                      \
+    if (!__tbc_in_fragment())                                                                                          \
+    __tbc_unsupported(name " outside a fragment function")
+
+namespace metal
+{
+
+#define __TBC_DERIVATIVE(T, f, bit)                                                                                    \
+    __TBC_INLINE inline T f(T value)                                                                                   \
+    {                                                                                                                  \
+        __TBC_FRAGMENT_ONLY(#f);                                                                                       \
+        return __tbc::derivative(value, bit);                                                                          \
+    }
+
+// clang-format off
+#define __TBC_DERIVATIVES(T)                                                                                           \
+    __TBC_DERIVATIVE(T, dfdx, 1) __TBC_DERIVATIVE(T, dfdy, 2) __TBC_FUNCTION_1(T, T, fwidth, fabs(dfdx(a)) + fabs(dfdy(a)))
+
+__TBC_DERIVATIVES(float)
+__TBC_DERIVATIVES(half)
+__TBC_LANEWISE_1(floats, dfdx)
+__TBC_LANEWISE_1(floats, dfdy)
+__TBC_LANEWISE_1(floats, fwidth)
+// clang-format on
+
+#undef __TBC_DERIVATIVES
+#undef __TBC_DERIVATIVE
+
+__TBC_INLINE inline void discard_fragment()
+{
+    __TBC_FRAGMENT_ONLY("discard_fragment");
+    else __tbc_discard();
+}
+
+// Every render target has one sample, at the pixel's centre.
+__TBC_INLINE inline uint get_num_samples()
+{
+    return 1;
+}
+
+__TBC_INLINE inline float2 get_sample_position(uint)
+{
+    return 0.5f;
+}
+
+} // namespace metal
+
+// What a kernel writes for indirect commands.
+namespace metal
+{
+struct MTLDispatchThreadgroupsIndirectArguments {
+    uint threadgroupsPerGrid[3];
+};
+struct MTLStageInRegionIndirectArguments {
+    uint stageInOrigin[3], stageInSize[3];
+};
+struct MTLDrawPrimitivesIndirectArguments {
+    uint vertexCount, instanceCount, vertexStart, baseInstance;
+};
+struct MTLDrawIndexedPrimitivesIndirectArguments {
+    uint indexCount, instanceCount, indexStart;
+    int baseVertex;
+    uint baseInstance;
+};
+struct MTLDrawPatchIndirectArguments {
+    uint patchCount, instanceCount, patchStart, baseInstance;
+};
+} // namespace metal

@@ -1,0 +1,92 @@
+// Converts one channel between its value and its `width` stored bits.
+#pragma once
+
+#include "../scalar/exponential.h"
+
+namespace __tbc
+{
+
+inline uint low_bits(uint width)
+{
+    return ~0u >> (-width & 31);
+}
+
+inline int extend_sign(uint bits, uint width)
+{
+    return int(bits << (-width & 31)) >> (-width & 31);
+}
+
+// NaN gives 0.
+inline float confine_to(float x, float high)
+{
+    return __builtin_fminf(__builtin_fmaxf(x, 0), high);
+}
+
+inline float from_unorm(uint bits, uint width)
+{
+    return float(int(bits)) * (1 / float(int(low_bits(width))));
+}
+
+inline uint to_unorm(float x, uint width)
+{
+    return bits_of(mad(confine_to(x, 1), float(int(low_bits(width))), rounder)) & low_bits(width);
+}
+
+inline float from_snorm(uint bits, uint width)
+{
+    return __builtin_fmaxf(from_unorm(extend_sign(bits, width), width - 1), -1);
+}
+
+inline uint to_snorm(float x, uint width)
+{
+    return bits_of(mad(isnan(x) ? 0 : confine(x, -1, 1), float(int(low_bits(width - 1))), rounder)) & low_bits(width);
+}
+
+inline float from_srgb(float c)
+{
+    const float curve = exp2<false>(2.4f * unchecked_log2(mad(c - 1, 1 / 1.055f, 1))), line = c * (1 / 12.92f);
+    return c <= 0.04045f ? line : curve;
+}
+
+inline float to_srgb(float x)
+{
+    const float c = confine_to(x, 1);
+    const float curve = mad(exp2<false>(unchecked_log2(c) * (1 / 2.4f)), 1.055f, -0.055f), line = c * 12.92f;
+    return c < 0.0031308f ? line : curve;
+}
+
+// Half, or the unsigned 10- and 11-bit floats, which are its high bits.
+inline float from_small_float(uint bits, uint width)
+{
+    return __builtin_bit_cast(half, ushort(width == 16 ? bits : bits << (15 - width)));
+}
+
+// Rounds toward zero, as Apple's GPUs do, unless the library was compiled to round to nearest.
+inline uint to_small_float(float x, uint width)
+{
+    const half nearest = half(width == 16 || !(x <= 0) ? x : 0);
+    const bool overshot = __builtin_fabsf(nearest) > __builtin_fabsf(x);
+    const uint bits = __builtin_bit_cast(ushort, nearest) - (overshot && !__tbc_round_texture_writes());
+    return width == 16 ? bits : (bits & 0x7FFF) >> (15 - width);
+}
+
+inline uint to_saturated(uint value, uint width, bool is_signed)
+{
+    const int limit = low_bits(width) >> 1;
+    const uint if_signed = __builtin_elementwise_max(__builtin_elementwise_min(int(value), limit), ~limit);
+    return is_signed ? if_signed & low_bits(width) : __builtin_elementwise_min(value, low_bits(width));
+}
+
+// RGB9E5: three 9-bit magnitudes, each to be multiplied by 2^(exponent - 24).
+inline uint to_shared_exponent(float4 color)
+{
+    const float limit = 65408;
+    const float r = confine_to(color.x, limit), g = confine_to(color.y, limit), b = confine_to(color.z, limit);
+    const float largest = __builtin_fmaxf(__builtin_fmaxf(r, g), __builtin_fmaxf(b, 0x1p-16f));
+    const int exponent = ((bits_of(largest) + 0x4000) >> 23) - 111; // Of the largest once it is rounded.
+    const float unit = power_of_two(24 - exponent);
+    return int(mad(r, unit, 0.5f)) | int(mad(g, unit, 0.5f)) << 9 | int(mad(b, unit, 0.5f)) << 18 |
+           uint(exponent) << 27;
+}
+
+} // namespace __tbc
