@@ -27,6 +27,69 @@ tbc_values tbc_users(LLVMValueRef value)
     return users;
 }
 
+tbc_values tbc_definitions(LLVMModuleRef module)
+{
+    tbc_values all = {0};
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+        if (!LLVMIsDeclaration(function))
+            TBC_PUSH(all, function);
+    return all;
+}
+
+tbc_values tbc_module_instructions(LLVMModuleRef module)
+{
+    tbc_values all = {0};
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+        TBC_EACH_BLOCK (block, function)
+            TBC_EACH_INSTRUCTION (instruction, block)
+                TBC_PUSH(all, instruction);
+    return all;
+}
+
+tbc_values tbc_calls_to(LLVMModuleRef module, const char *name)
+{
+    tbc_values calls = {0};
+    LLVMValueRef function = LLVMGetNamedFunction(module, name);
+    if (function)
+        TBC_EACH_USE (use, function)
+            if (tbc_calls(LLVMGetUser(use), name))
+                TBC_PUSH(calls, LLVMGetUser(use));
+    return calls;
+}
+
+LLVMOpcode tbc_opcode(LLVMValueRef value)
+{
+    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+LLVMValueRef tbc_strip_casts(LLVMValueRef pointer)
+{
+    while (tbc_opcode(pointer) == LLVMAddrSpaceCast)
+        pointer = LLVMGetOperand(pointer, 0);
+    return pointer;
+}
+
+LLVMValueRef tbc_base_pointer(LLVMValueRef pointer)
+{
+    while (tbc_opcode(pointer) == LLVMAddrSpaceCast || tbc_opcode(pointer) == LLVMGetElementPtr)
+        pointer = LLVMGetOperand(pointer, 0);
+    return pointer;
+}
+
+LLVMValueRef tbc_function_of(LLVMValueRef instruction)
+{
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+const char *tbc_constant_string(LLVMValueRef pointer)
+{
+    LLVMValueRef global = LLVMIsAGlobalVariable(tbc_base_pointer(pointer));
+    LLVMValueRef bytes = global ? LLVMIsAConstantDataArray(LLVMGetInitializer(global)) : NULL;
+    size_t length = 0;
+    const char *text = bytes && LLVMIsConstantString(bytes) ? LLVMGetAsString(bytes, &length) : NULL;
+    return tbc_copy(text, length);
+}
+
 const char *tbc_value_name(LLVMValueRef value)
 {
     size_t length;
@@ -84,6 +147,16 @@ void tbc_replace(LLVMValueRef instruction, LLVMValueRef replacement)
     LLVMInstructionEraseFromParent(instruction);
 }
 
+void tbc_erase_calls(LLVMModuleRef module, const char *name, LLVMValueRef result)
+{
+    tbc_values calls = tbc_calls_to(module, name);
+    TBC_EACH (call, calls) {
+        if (result)
+            LLVMReplaceAllUsesWith(*call, result);
+        LLVMInstructionEraseFromParent(*call);
+    }
+}
+
 static LLVMModuleRef module_of(LLVMBuilderRef builder)
 {
     return LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
@@ -110,9 +183,19 @@ LLVMValueRef tbc_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMV
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, count, "");
 }
 
+unsigned tbc_attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+unsigned tbc_metadata_kind(const char *name)
+{
+    return LLVMGetMDKindID(name, (unsigned)strlen(name));
+}
+
 void tbc_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value)
 {
-    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    unsigned kind = tbc_attribute_kind(name);
     LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(LLVMGetGlobalContext(), kind, value));
 }
 

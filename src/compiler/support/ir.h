@@ -20,6 +20,18 @@ typedef TBC_LIST(LLVMValueRef) tbc_values;
 // Snapshots, which stay safe to walk while the function changes.
 tbc_values tbc_instructions(LLVMValueRef function);
 tbc_values tbc_users(LLVMValueRef value);
+tbc_values tbc_definitions(LLVMModuleRef module); // The functions that have a body.
+tbc_values tbc_module_instructions(LLVMModuleRef module);
+tbc_values tbc_calls_to(LLVMModuleRef module, const char *name);
+
+// Address spaces in a tbc_kernel and the modules before it.
+enum { TBC_IR_PRIVATE = 0, TBC_IR_DEVICE = 1, TBC_IR_THREADGROUP = 3 };
+
+LLVMOpcode tbc_opcode(LLVMValueRef value); // Of an instruction or a constant expression; else 0.
+LLVMValueRef tbc_strip_casts(LLVMValueRef pointer);
+LLVMValueRef tbc_base_pointer(LLVMValueRef pointer); // Looks through casts and offsets.
+LLVMValueRef tbc_function_of(LLVMValueRef instruction);
+const char *tbc_constant_string(LLVMValueRef pointer); // What a constant global holds; else "".
 
 const char *tbc_value_name(LLVMValueRef value);
 const char *tbc_callee_name(LLVMValueRef value); // "" unless it is a direct call.
@@ -34,7 +46,8 @@ uint64_t tbc_constant_operand(LLVMValueRef instruction, unsigned operand);
 
 // A shared builder, placed before `instruction` and with its source line.
 LLVMBuilderRef tbc_before(LLVMValueRef instruction);
-void tbc_replace(LLVMValueRef instruction, LLVMValueRef replacement); // Erases the instruction too.
+void tbc_replace(LLVMValueRef instruction, LLVMValueRef replacement);              // Erases the instruction too.
+void tbc_erase_calls(LLVMModuleRef module, const char *name, LLVMValueRef result); // `result` is NULL for void.
 
 // Calls a function by name, and declares it if need be. An LLVM intrinsic needs its full name, with any type suffix.
 LLVMValueRef tbc_build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
@@ -48,6 +61,8 @@ LLVMValueRef tbc_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMV
     (LLVMValueRef[]){__VA_ARGS__}, (unsigned)(sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(void *))
 
 void tbc_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value);
+unsigned tbc_attribute_kind(const char *name);
+unsigned tbc_metadata_kind(const char *name);
 
 // Moves what precedes `instruction` into a new block, which takes over the predecessors and branches to the old one.
 // Returns the new block.

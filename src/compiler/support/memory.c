@@ -39,6 +39,11 @@ char *tbc_format(const char *format, ...)
     return string;
 }
 
+bool tbc_starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
 void *tbc_list_grow(void *items, size_t count, size_t *capacity, size_t size)
 {
     if (count < *capacity)

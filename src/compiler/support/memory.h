@@ -7,6 +7,7 @@
 void *tbc_allocate(size_t count, size_t size) __attribute__((returns_nonnull)); // Zeroed.
 char *tbc_copy(const void *bytes, size_t size);                                 // A NUL follows the copy.
 char *tbc_format(const char *format, ...) TBC_PRINTF(1);
+bool tbc_starts_with(const char *string, const char *prefix);
 
 #define TBC_NEW(type, count) ((type *)tbc_allocate(count, sizeof(type)))
 

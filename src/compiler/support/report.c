@@ -30,6 +30,17 @@ void tbc_report_source(const char *file, const char *text, size_t size)
     TBC_PUSH(sources, (source){file, text, size});
 }
 
+const char *tbc_reported_source(const char *file, size_t *size)
+{
+    TBC_EACH (known, sources) {
+        if (strcmp(known->file, file) == 0) {
+            *size = known->size;
+            return known->text;
+        }
+    }
+    return NULL;
+}
+
 static const char *line_of(const source *in, uint32_t line)
 {
     const char *at = in->text, *end = in->text + in->size;
