@@ -45,6 +45,15 @@ typedef struct tbc_level_record {
     uint32_t width, height, depth; // `depth` is the range of z.
 } tbc_level_record;
 
+// A GPU's own sampling objects for a texture, in order. Each filters level 0 linearly at normalised coordinates.
+enum tbc_hardware_sampler {
+    TBC_HARDWARE_CLAMP,
+    TBC_HARDWARE_ZERO,
+    TBC_HARDWARE_REPEAT,
+    TBC_HARDWARE_MIRROR,
+    TBC_HARDWARE_SAMPLERS,
+};
+
 typedef struct tbc_texture_record {
     uint32_t layout;
     uint32_t level_count;

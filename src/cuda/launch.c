@@ -1,0 +1,145 @@
+// Starts one dispatch.
+#include <string.h>
+
+#include "cuda/gpu.h"
+#include "format/reflection.h"
+
+// Kernels may read a little past their threadgroup memory, as they do past buffers.
+enum { SHARED_SLACK = 128 };
+
+typedef union parameter {
+    tbc_cuda_launch launch;
+    char bytes[TBC_CUDA_PARAMETER_BYTES];
+} parameter;
+
+static bool is_carried(const tbc_variant *variant, uint32_t word)
+{
+    for (uint32_t i = 0; i < variant->carried_count; i++)
+        if (variant->carried[i].word == word)
+            return true;
+    return false;
+}
+
+static bool is_inline(const tbc_dispatch *dispatch, uint32_t word)
+{
+    for (unsigned i = 0; i < dispatch->inline_count; i++)
+        if (dispatch->inline_words[i] == word)
+            return true;
+    return false;
+}
+
+bool tbc_cuda_needs_bytes_on_device(const tbc_dispatch *dispatch)
+{
+    const tbc_cuda_code *code = dispatch->code->state;
+    for (unsigned i = 0; i < dispatch->inline_count; i++)
+        if (code->follows_addresses || !is_carried(&dispatch->code->variant, dispatch->inline_words[i]))
+            return true;
+    return false;
+}
+
+static void pack_carried(const tbc_cuda_pass *pass, const tbc_dispatch *dispatch, parameter *packed)
+{
+    const tbc_variant *variant = &dispatch->code->variant;
+    for (uint32_t i = 0; i < variant->carried_count; i++) {
+        const uint64_t *words = dispatch->block->words + variant->carried[i].word;
+        char *place = packed->bytes + tbc_cuda_carried_offset(variant, dispatch->pipeline->word_count, i);
+        bool is_bytes = is_inline(dispatch, variant->carried[i].word);
+        const void *source = is_bytes ? pass->bytes + words[0] : tbc_cuda_record_at(pass->gpu, words[0]);
+        memset(place, 0, variant->carried[i].size);
+        if (source)
+            memcpy(place, source, is_bytes ? words[1] : variant->carried[i].size);
+    }
+}
+
+static bool holds_pointer(const tbc_type *type)
+{
+    if (type->kind == TBC_TYPE_POINTER || (type->kind == TBC_TYPE_ARRAY && holds_pointer(type->element)))
+        return true;
+    for (size_t i = 0; i < type->member_count; i++)
+        if (holds_pointer(type->members[i]->type))
+            return true;
+    return false;
+}
+
+// Metal reads the counts before any thread runs, but here each block does as it starts.
+static bool may_overwrite_counts(const tbc_dispatch *dispatch)
+{
+    const tbc_reflection *reflection = dispatch->pipeline->function->reflection;
+    uint64_t counts = dispatch->block->indirect;
+    for (size_t i = 0; i < reflection->argument_count; i++) {
+        const tbc_argument *argument = reflection->arguments[i];
+        if (argument->kind != TBC_ARGUMENT_BUFFER || !argument->used)
+            continue;
+        if (holds_pointer(argument->type))
+            return true;
+        const uint64_t *words = dispatch->block->words + tbc_argument_word(reflection, i);
+        for (uint32_t slot = 0; (argument->access & TBC_ACCESS_WRITE) && slot < argument->slot_count; slot++)
+            if (words[2 * slot] < counts + 3 * sizeof(uint32_t) && counts < words[2 * slot] + words[2 * slot + 1])
+                return true;
+    }
+    return false;
+}
+
+static uint32_t resident_blocks(const tbc_gpu *gpu, tbc_cuda_code *code, uint32_t threads, uint32_t shared_bytes)
+{
+    uint32_t shape = shared_bytes << 8 | threads / TBC_SIMD_WIDTH;
+    uint64_t known = atomic_load_explicit(&code->occupancy, memory_order_relaxed);
+    if ((uint32_t)known != shape) {
+        int each = 0;
+        tbc_cu.occupancy(&each, code->function, (int)threads, shared_bytes);
+        known = (uint64_t)TBC_MAX(each, 1) * gpu->multiprocessors << 32 | shape;
+        atomic_store_explicit(&code->occupancy, known, memory_order_relaxed);
+    }
+    return (uint32_t)(known >> 32);
+}
+
+// A looping kernel is right on any grid, and fastest with a block for each threadgroup. An indirect dispatch is taken
+// to be about as large as the last one from the same place.
+static uint32_t looping_grid(const tbc_gpu *gpu, const tbc_dispatch *dispatch, tbc_cuda_launch *launch)
+{
+    const tbc_kernel_block *block = dispatch->block;
+    uint64_t blocks = (uint64_t)block->groups[0] * block->groups[1];
+    if (!block->indirect)
+        return (uint32_t)TBC_MIN(TBC_MIN(blocks, CU_MAX_GRID_X) * block->groups[2], CU_MAX_GRID_X);
+    _Atomic uint64_t *seen = &gpu->counts_seen[(block->indirect ^ (uintptr_t)dispatch->code) % TBC_CUDA_COUNTS_SEEN];
+    launch->groups_seen = (uintptr_t)seen;
+    blocks = atomic_load_explicit(seen, memory_order_relaxed);
+    blocks = blocks <= CU_MAX_GRID_X / 2 ? blocks + blocks / 32 : 0;
+    return (uint32_t)TBC_MAX(blocks, launch->resident_blocks);
+}
+
+cu_result tbc_cuda_launch_dispatch(const tbc_cuda_pass *pass, tbc_dispatch *dispatch, uint32_t stop_code)
+{
+    tbc_kernel_block *block = dispatch->block;
+    tbc_cuda_code *code = dispatch->code->state;
+    uint32_t threads = block->group_size[0] * block->group_size[1] * block->group_size[2];
+    threads = (uint32_t)tbc_round_up(threads, TBC_SIMD_WIDTH);
+    uint32_t shared_bytes = dispatch->bound_threadgroup_bytes;
+    shared_bytes += shared_bytes || dispatch->pipeline->function->reflection->threadgroup_bytes ? SHARED_SLACK : 0;
+
+    parameter packed;
+    packed.launch = (tbc_cuda_launch){
+        .watch = pass->watch,
+        .timeout_nanoseconds = (uint64_t)TBC_MIN(pass->timeout * 1e9, 1e18),
+        .stop_code = stop_code,
+    };
+    uint32_t grid[3] = {block->groups[0], block->groups[1], block->groups[2]};
+    if (tbc_cuda_variant_loops(&dispatch->code->variant)) {
+        packed.launch.resident_blocks = resident_blocks(pass->gpu, code, threads, shared_bytes);
+        grid[0] = looping_grid(pass->gpu, dispatch, &packed.launch);
+        grid[1] = grid[2] = 1;
+    }
+    if (block->indirect && may_overwrite_counts(dispatch)) {
+        cu_result result = tbc_cu.copy(pass->counts, block->indirect, 3 * sizeof(uint32_t), pass->stream);
+        if (result)
+            return result;
+        block->indirect = pass->counts;
+    }
+
+    pack_carried(pass, dispatch, &packed);
+    tbc_dispatch_place_bytes(dispatch, pass->bytes_address);
+    block->context = pass->context;
+    memcpy(packed.bytes + sizeof packed.launch, block, tbc_dispatch_block_size(dispatch));
+    return tbc_cu.launch(code->function, grid[0], grid[1], grid[2], threads, 1, 1, shared_bytes, pass->stream,
+                         (void *[]){&packed}, NULL);
+}
