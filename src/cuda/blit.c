@@ -66,8 +66,9 @@ cu_result tbc_cuda_fill(const tbc_fill *fill, cu_stream *stream)
     cu_result result = 0;
     for (size_t slice = 0; !result && slice < area->slices; slice++) {
         cu_copy_side side = slice_of(&area->destination, slice);
-        result = area->rows == 1 ? tbc_cu.fill(side.device, fill->value, area->bytes, stream)
-                                 : tbc_cu.fill_2d(side.device, side.pitch, fill->value, area->bytes, area->rows, stream);
+        result = area->rows == 1
+                     ? tbc_cu.fill(side.device, fill->value, area->bytes, stream)
+                     : tbc_cu.fill_2d(side.device, side.pitch, fill->value, area->bytes, area->rows, stream);
     }
     return result;
 }
@@ -77,5 +78,6 @@ bool tbc_cuda_copy_now(tbc_device *device, const tbc_copy *copy, tbc_error **err
     tbc_gpu *gpu = tbc_cuda_enter(device);
     cu_result result = copy_directly(copy, gpu->stream), waited = tbc_cu.stream_wait(gpu->stream);
     tbc_cuda_leave();
-    return tbc_cuda_check(gpu, result ? result : waited, err, "copy %zu bytes", copy->bytes * copy->rows * copy->slices);
+    return tbc_cuda_check(gpu, result ? result : waited, err, "copy %zu bytes",
+                          copy->bytes * copy->rows * copy->slices);
 }

@@ -49,8 +49,9 @@ static void start(void)
     else if ((result = tbc_cu.init(0)) || (result = tbc_cu.version(&version)))
         snprintf(failure, sizeof failure, "the NVIDIA driver did not start: %s", tbc_cuda_describe(result).text);
     else if (version < OLDEST_DRIVER)
-        snprintf(failure, sizeof failure, "the NVIDIA driver is for CUDA %d.%d; install release 520 (CUDA 11.8) or later",
-                 version / 1000, version % 1000 / 10);
+        snprintf(failure, sizeof failure,
+                 "the NVIDIA driver is for CUDA %d.%d; install release 520 (CUDA 11.8) or later", version / 1000,
+                 version % 1000 / 10);
 }
 
 bool tbc_cuda_start(tbc_error **err)

@@ -78,7 +78,8 @@ static cu_result register_range(tbc_gpu *gpu, tbc_memory *memory)
         if (!tbc_cu.host_address(&last, start, 0))
             return tbc_cu.host_address(&last, start + memory->length - 1, 0) ? CU_ALREADY_REGISTERED : 0;
         found = malloc(sizeof *found);
-        cu_result result = found ? tbc_cu.host_register(start, memory->length, CU_HOST_PORTABLE_AND_MAPPED) : CU_OUT_OF_MEMORY;
+        cu_result result =
+            found ? tbc_cu.host_register(start, memory->length, CU_HOST_PORTABLE_AND_MAPPED) : CU_OUT_OF_MEMORY;
         if (result) {
             free(found);
             return result;

@@ -86,7 +86,8 @@ static cu_result publish(tbc_gpu *gpu, record *r, uint64_t *address, void **stat
 // The driver's format for a layout that texture units filter as Metal does, or 0.
 static int unit_format(uint32_t layout)
 {
-    unsigned packing = TBC_LAYOUT_PACKING(layout), channel_bytes = TBC_LAYOUT_BYTES(layout) / TBC_LAYOUT_CHANNELS(layout);
+    unsigned packing = TBC_LAYOUT_PACKING(layout),
+             channel_bytes = TBC_LAYOUT_BYTES(layout) / TBC_LAYOUT_CHANNELS(layout);
     if (packing != TBC_PACKING_RGBA && packing != TBC_PACKING_BGRA)
         return 0;
     if (TBC_LAYOUT_ENCODING(layout) == TBC_ENCODING_UNORM)
