@@ -254,6 +254,14 @@ uint32_t tbc_argument_word(const tbc_reflection *reflection, size_t argument)
     return word;
 }
 
+size_t tbc_argument_at_word(const tbc_reflection *reflection, uint32_t word)
+{
+    size_t argument = 0;
+    while (argument + 1 < reflection->argument_count && tbc_argument_word(reflection, argument + 1) <= word)
+        argument++;
+    return argument;
+}
+
 const tbc_attribute *tbc_member_attribute(const tbc_member *member, const char *name)
 {
     for (size_t i = 0; i < member->attribute_count; i++)

@@ -14,6 +14,7 @@ tbc_reflection *tbc_reflection_from_json(const json_t *json, tbc_arena *arena);
 
 // Where an argument's words start in tbc_kernel_block. For `argument_count`, the number of words in all.
 uint32_t tbc_argument_word(const tbc_reflection *reflection, size_t argument);
+size_t tbc_argument_at_word(const tbc_reflection *reflection, uint32_t word);
 uint32_t tbc_words_per_slot(tbc_argument_kind kind);
 
 const tbc_attribute *tbc_member_attribute(const tbc_member *member, const char *name); // Or NULL.

@@ -1,0 +1,63 @@
+// Refuses what is left in a flat kernel that no device can run. Dead code may hold any of it.
+#include <dlfcn.h>
+#include <string.h>
+
+#include "compiler/lower/passes.h"
+
+// LLVM has brought the C++ run-time library, and with it a demangler.
+static const char *source_name(LLVMValueRef global)
+{
+    char *(*demangle)(const char *, char *, size_t *, int *) = NULL;
+    void *symbol = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    memcpy((void *)&demangle, (const void *)&symbol, sizeof symbol);
+    const char *name = tbc_value_name(global);
+    const char *readable = demangle && tbc_starts_with(name, "_Z") ? demangle(name, NULL, NULL, NULL) : NULL;
+    name = readable ? readable : name;
+    return tbc_copy(name, strcspn(name, "(<"));
+}
+
+static void check_call(LLVMValueRef call)
+{
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+        return;
+    if (!callee)
+        tbc_refuse(call, "Tombac cannot call through a function pointer unless its target is known at compile time");
+    if (!LLVMIsDeclaration(callee))
+        tbc_refuse(call, "'%s' is recursive, and Tombac cannot run recursion; write it as a loop", source_name(callee));
+    if (tbc_calls(call, "__tbc_unsupported"))
+        tbc_refuse(call, "Tombac does not support %s", tbc_constant_string(LLVMGetOperand(call, 0)));
+    if (!tbc_calls_prefix(call, "llvm.") && !tbc_calls_prefix(call, "__tbc_"))
+        tbc_refuse(call, "the function '%s' is declared but never defined; link the file that defines it",
+                   source_name(callee));
+}
+
+static void check_variables(LLVMValueRef instruction)
+{
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        LLVMValueRef global = LLVMIsAGlobalVariable(tbc_base_pointer(LLVMGetOperand(instruction, i)));
+        if (!global || LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == TBC_IR_THREADGROUP)
+            continue;
+        if (LLVMIsDeclaration(global))
+            tbc_refuse(instruction, "the variable '%s' is declared but never defined; link the file that defines it",
+                       source_name(global));
+        if (LLVMIsAStoreInst(instruction)
+                ? i == 1
+                : i == 0 && (LLVMIsAMemIntrinsic(instruction) || LLVMIsAAtomicRMWInst(instruction)))
+            tbc_refuse(instruction, "'%s' is written here, but a static or program-scope variable must be constant",
+                       source_name(global));
+        LLVMSetGlobalConstant(global, true);
+    }
+}
+
+void tbc_refuse_impossible(LLVMModuleRef module)
+{
+    tbc_values instructions = tbc_instructions(LLVMGetNamedFunction(module, TBC_KERNEL_SYMBOL));
+    TBC_EACH (instruction, instructions) {
+        if (LLVMIsACallInst(*instruction))
+            check_call(*instruction);
+        if (LLVMIsAAllocaInst(*instruction) && !LLVMIsAConstantInt(LLVMGetOperand(*instruction, 0)))
+            tbc_refuse(*instruction, "the length of an array must be a constant");
+        check_variables(*instruction);
+    }
+}

@@ -1,0 +1,128 @@
+// Chooses the loops to unroll. Only whole loops are unrolled here: short ones and, up to a limit that suits the target,
+// those that a pragma asks for and those that index a private array, which can then live in registers.
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Support.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "compiler/lower/passes.h"
+#include "compiler/reflect/debug_info.h"
+
+enum { DEEPEST_INDEX = 8 };
+
+typedef enum wish { NO_WISH, UNROLL, KEEP } wish;
+
+void tbc_set_unroll_limit(unsigned instructions)
+{
+    const char *arguments[] = {"tombac-cc", tbc_format("-pragma-unroll-threshold=%u", instructions),
+                               "-unroll-threshold-default=200", "-unroll-peel-max-count=0"};
+    LLVMParseCommandLineOptions(TBC_COUNT(arguments), arguments, NULL);
+}
+
+static wish wish_of(LLVMValueRef latch)
+{
+    LLVMValueRef loop = LLVMGetMetadata(latch, tbc_metadata_kind("llvm.loop"));
+    LLVMMetadataRef options = loop ? LLVMValueAsMetadata(loop) : NULL;
+    for (size_t i = 1; i < tbc_di_count(options); i++) {
+        LLVMMetadataRef option = tbc_di_node(options, i);
+        if (!option || LLVMGetMetadataKind(option) != LLVMMDTupleMetadataKind)
+            continue;
+        const char *name = tbc_di_string(option, 0);
+        bool once = strcmp(name, "llvm.loop.unroll.count") == 0 && tbc_di_number(option, 1) == 1;
+        if (tbc_starts_with(name, "llvm.loop.unroll."))
+            return once || strcmp(name, "llvm.loop.unroll.disable") == 0 ? KEEP : UNROLL;
+    }
+    return NO_WISH;
+}
+
+static LLVMMetadataRef option_named(const char *name)
+{
+    LLVMMetadataRef text = LLVMMDStringInContext2(LLVMGetGlobalContext(), name, strlen(name));
+    return LLVMMDNodeInContext2(LLVMGetGlobalContext(), &text, 1);
+}
+
+static void set_wish(LLVMValueRef latch, wish wanted)
+{
+    LLVMContextRef context = LLVMGetGlobalContext();
+    LLVMValueRef value = NULL;
+    if (wanted != NO_WISH) {
+        LLVMMetadataRef options[] = {
+            LLVMTemporaryMDNode(context, NULL, 0),
+            option_named(wanted == KEEP ? "llvm.loop.unroll.disable" : "llvm.loop.unroll.enable"),
+            option_named("llvm.loop.unroll.runtime.disable")};
+        LLVMMetadataRef loop = LLVMMDNodeInContext2(context, options, TBC_COUNT(options));
+        LLVMMetadataReplaceAllUsesWith(options[0], loop); // A loop's node starts with itself.
+        value = LLVMMetadataAsValue(context, loop);
+    }
+    LLVMSetMetadata(latch, tbc_metadata_kind("llvm.loop"), value);
+}
+
+// The latches of one loop share a node, and must go on doing so.
+static void restate_wishes(LLVMModuleRef module, wish unroll_becomes)
+{
+    unsigned kind = tbc_metadata_kind("llvm.loop");
+    tbc_map restated = {0};
+    tbc_values instructions = tbc_module_instructions(module);
+    TBC_EACH (latch, instructions) {
+        LLVMValueRef old = LLVMIsATerminatorInst(*latch) ? LLVMGetMetadata(*latch, kind) : NULL;
+        if (old && tbc_map_get(&restated, old)) {
+            LLVMSetMetadata(*latch, kind, tbc_map_get(&restated, old));
+        } else if (old) {
+            set_wish(*latch, wish_of(*latch) == UNROLL ? unroll_becomes : wish_of(*latch));
+            tbc_map_put(&restated, old, LLVMGetMetadata(*latch, kind));
+        }
+    }
+}
+
+// LLVM would obey `unroll(full)` at any size, and `unroll(4)` with a remainder loop.
+void tbc_soften_unroll_pragmas(LLVMModuleRef module)
+{
+    restate_wishes(module, UNROLL);
+}
+
+void tbc_clear_unroll_marks(LLVMModuleRef module)
+{
+    restate_wishes(module, NO_WISH);
+}
+
+static bool mark_counter(LLVMValueRef phi)
+{
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        LLVMValueRef next = LLVMGetIncomingValue(phi, i),
+                     latch = LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i));
+        if ((!LLVMIsABinaryOperator(next) && !LLVMIsAGetElementPtrInst(next)) || LLVMGetOperand(next, 0) != phi)
+            continue;
+        if (wish_of(latch) == NO_WISH)
+            set_wish(latch, UNROLL);
+        return true;
+    }
+    return false;
+}
+
+static bool mark_counters_in(LLVMValueRef index, unsigned depth)
+{
+    if (LLVMIsAPHINode(index))
+        return mark_counter(index);
+    if (depth == DEEPEST_INDEX || (!LLVMIsABinaryOperator(index) && !LLVMIsACastInst(index)))
+        return false;
+    bool found = false;
+    for (int i = 0; i < LLVMGetNumOperands(index); i++)
+        found |= mark_counters_in(LLVMGetOperand(index, i), depth + 1);
+    return found;
+}
+
+bool tbc_mark_array_loops(LLVMModuleRef module)
+{
+    bool found = false;
+    tbc_values instructions = tbc_module_instructions(module);
+    TBC_EACH (at, instructions) {
+        bool is_step = LLVMIsAGetElementPtrInst(*at) || LLVMIsAPHINode(*at);
+        for (int i = 0; is_step && i < LLVMGetNumOperands(*at); i++) {
+            if (LLVMIsAPHINode(*at) && LLVMIsAAllocaInst(tbc_base_pointer(LLVMGetOperand(*at, i))))
+                found |= mark_counter(*at);
+            else if (i && LLVMIsAAllocaInst(tbc_base_pointer(*at)))
+                found |= mark_counters_in(LLVMGetOperand(*at, i), 0);
+        }
+    }
+    return found;
+}

@@ -1,0 +1,97 @@
+#include "compiler/operations/built_function.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+#include "compiler/reflect/debug_info.h"
+#include "compiler/support/report.h"
+
+static const char source_prefix[] = "source:";
+
+const tbc_part *tbc_required_part(const tbc_bundle *bundle, const char *name)
+{
+    const tbc_part *part = tbc_bundle_find(bundle, name);
+    if (!part)
+        tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "the request to the compiler lacks its part '%s'", name);
+    return part;
+}
+
+void tbc_save_module(tbc_bundle *function, const char *part, LLVMModuleRef module)
+{
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    tbc_bundle_add(function, part, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
+    LLVMDisposeMemoryBuffer(bitcode);
+}
+
+LLVMModuleRef tbc_load_module(const tbc_bundle *function, const char *part)
+{
+    const tbc_part *bitcode = tbc_required_part(function, part);
+    LLVMModuleRef module = NULL;
+    if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(bitcode->bytes, bitcode->size, part, false), &module))
+        tbc_give_up(TBC_ERROR_COMPILER, "the compiler cannot read back the function that it built");
+    return module;
+}
+
+typedef struct excerpt {
+    const char *file, *text;
+    size_t size;
+    bool *wanted; // By line. A file has no more lines than bytes.
+} excerpt;
+
+typedef TBC_LIST(excerpt *) excerpts;
+
+static excerpt *excerpt_of(excerpts *all, const char *file)
+{
+    TBC_EACH (known, *all)
+        if (strcmp((*known)->file, file) == 0)
+            return *known;
+    excerpt *added = TBC_NEW(excerpt, 1);
+    added->file = file;
+    added->text = tbc_reported_source(file, &added->size);
+    added->wanted = TBC_NEW(bool, added->size + 2);
+    TBC_PUSH(*all, added);
+    return added;
+}
+
+static void save_excerpt(tbc_bundle *function, const excerpt *from)
+{
+    char *kept = TBC_NEW(char, from->size);
+    size_t length = 0, line = 1;
+    for (const char *at = from->text, *end = at + from->size; at < end; at++) {
+        bool ends_line = *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+        if (ends_line || from->wanted[line])
+            kept[length++] = (char)(ends_line ? '\n' : *at);
+        line += ends_line;
+    }
+    tbc_bundle_add(function, tbc_format("%s%s", source_prefix, from->file), kept, length);
+}
+
+void tbc_save_sources(tbc_bundle *function, LLVMModuleRef module)
+{
+    excerpts all = {0};
+    tbc_map by_scope = {0};
+    tbc_values instructions = tbc_module_instructions(module);
+    TBC_EACH (instruction, instructions) {
+        LLVMMetadataRef location = LLVMInstructionGetDebugLoc(*instruction);
+        if (!location)
+            continue;
+        LLVMMetadataRef scope = LLVMDILocationGetScope(location);
+        if (!tbc_map_get(&by_scope, scope))
+            tbc_map_put(&by_scope, scope, excerpt_of(&all, tbc_di_file(scope)));
+        excerpt *in = tbc_map_get(&by_scope, scope);
+        if (LLVMDILocationGetLine(location) <= in->size)
+            in->wanted[LLVMDILocationGetLine(location)] = true;
+    }
+    TBC_EACH (each, all)
+        if ((*each)->text)
+            save_excerpt(function, *each);
+}
+
+void tbc_load_sources(const tbc_bundle *function)
+{
+    for (const tbc_part *part = function->parts; part; part = part->next)
+        if (tbc_starts_with(part->name, source_prefix))
+            tbc_report_source(part->name + strlen(source_prefix), part->bytes, part->size);
+}

@@ -1,0 +1,64 @@
+#include "compiler/lower/lower.h"
+#include "compiler/operations/built_function.h"
+#include "compiler/operations/operations.h"
+#include "compiler/reflect/reflect.h"
+#include "compiler/support/ir.h"
+#include "compiler/support/report.h"
+#include "format/reflection.h"
+
+static tbc_front_program build(tbc_front_library *library, const char *name)
+{
+    tbc_front_program program = tbc_front_build(library, &name, 1);
+    const tbc_front_function *function = program.functions;
+    TBC_EACH (diagnostic, function->diagnostics)
+        tbc_report(*diagnostic);
+    if (!function->value)
+        tbc_give_up(function->error, "%s", function->message ? function->message : "the source has errors");
+    tbc_stage_done(program.module, "front");
+    return program;
+}
+
+static tbc_reflection *reflect(const tbc_front_program *program)
+{
+    tbc_diagnostic mistake;
+    tbc_reflection *reflection = tbc_reflect(program, program->functions, &mistake);
+    if (reflection)
+        return reflection;
+    tbc_report(mistake);
+    tbc_send_reply();
+}
+
+static void reply(tbc_bundle *function, const tbc_reflection *reflection, tbc_kernel_traits traits)
+{
+    function->json =
+        json_pack("{so so}", "reflection", tbc_reflection_to_json(reflection), "traits", tbc_traits_to_json(&traits));
+    tbc_text bytes = {0};
+    if (!function->json || !tbc_bundle_encode(function, &bytes, NULL))
+        tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
+    json_object_update(tbc_reply()->json, function->json);
+    tbc_bundle_add(tbc_reply(), "function", bytes.data, bytes.size);
+}
+
+void tbc_operate_function(const tbc_bundle *request)
+{
+    static tbc_arena names;
+    const char *name = tbc_json_to_bytes(json_object_get(request->json, "name"), &names);
+    if (!name)
+        tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "the request to the compiler names no function");
+    tbc_front_library *library = tbc_front_open(tbc_required_part(request, "library"));
+    const json_t *options = tbc_front_options(library);
+    tbc_front_program program = build(library, name);
+    tbc_apply_constants(&program, json_object_get(request->json, "constants"), options);
+    tbc_reflection *reflection = reflect(&program);
+    tbc_lower_callable(&program, program.functions, options);
+
+    tbc_bundle function = {0};
+    tbc_save_module(&function, "callable", program.module);
+    tbc_save_sources(&function, program.module);
+    tbc_wrap_kernel(program.module, reflection);
+    tbc_flatten(program.module);
+    tbc_kernel_traits traits = tbc_inspect(program.module, reflection);
+    if (reflection->stage == TBC_STAGE_KERNEL)
+        tbc_save_module(&function, "flat", program.module);
+    reply(&function, reflection, traits);
+}

@@ -1,0 +1,46 @@
+#include "compiler/support/layout.h"
+
+static bool is_struct(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind;
+}
+
+bool tbc_is_aggregate(LLVMTypeRef type)
+{
+    return is_struct(type) || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+}
+
+unsigned tbc_element_count(LLVMTypeRef aggregate)
+{
+    return is_struct(aggregate) ? LLVMCountStructElementTypes(aggregate) : (unsigned)LLVMGetArrayLength2(aggregate);
+}
+
+LLVMTypeRef tbc_element_type(LLVMTypeRef aggregate, unsigned index)
+{
+    return is_struct(aggregate) ? LLVMStructGetTypeAtIndex(aggregate, index) : LLVMGetElementType(aggregate);
+}
+
+uint64_t tbc_element_offset(LLVMTargetDataRef layout, LLVMTypeRef aggregate, uint64_t index)
+{
+    return is_struct(aggregate) ? LLVMOffsetOfElement(layout, aggregate, (unsigned)index)
+                                : index * LLVMABISizeOfType(layout, LLVMGetElementType(aggregate));
+}
+
+static uint64_t constant_index(LLVMValueRef pointer, int operand)
+{
+    LLVMValueRef index = LLVMIsAConstantInt(LLVMGetOperand(pointer, operand));
+    return index ? (uint64_t)LLVMConstIntGetSExtValue(index) : 0;
+}
+
+uint64_t tbc_constant_offset(LLVMTargetDataRef layout, LLVMValueRef pointer)
+{
+    if (tbc_opcode(pointer) != LLVMGetElementPtr || LLVMGetNumOperands(pointer) < 2)
+        return 0;
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(pointer);
+    uint64_t offset = constant_index(pointer, 1) * LLVMABISizeOfType(layout, type);
+    for (int i = 2; i < LLVMGetNumOperands(pointer); i++) {
+        offset += tbc_element_offset(layout, type, constant_index(pointer, i));
+        type = tbc_element_type(type, (unsigned)constant_index(pointer, i));
+    }
+    return offset;
+}

@@ -1,0 +1,17 @@
+// The parts of structs and arrays, alike.
+#ifndef TBC_COMPILER_LAYOUT_H
+#define TBC_COMPILER_LAYOUT_H
+
+#include <llvm-c/Target.h>
+
+#include "compiler/support/ir.h"
+
+bool tbc_is_aggregate(LLVMTypeRef type);
+unsigned tbc_element_count(LLVMTypeRef aggregate);
+LLVMTypeRef tbc_element_type(LLVMTypeRef aggregate, unsigned index);
+uint64_t tbc_element_offset(LLVMTargetDataRef layout, LLVMTypeRef aggregate, uint64_t index);
+
+// The bytes that a getelementptr's constant indices add; 0 for any other value.
+uint64_t tbc_constant_offset(LLVMTargetDataRef layout, LLVMValueRef pointer);
+
+#endif
