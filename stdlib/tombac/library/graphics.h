@@ -31,7 +31,8 @@ namespace metal
 
 // clang-format off
 #define __TBC_DERIVATIVES(T)                                                                                           \
-    __TBC_DERIVATIVE(T, dfdx, 1) __TBC_DERIVATIVE(T, dfdy, 2) __TBC_FUNCTION_1(T, T, fwidth, fabs(dfdx(a)) + fabs(dfdy(a)))
+    __TBC_DERIVATIVE(T, dfdx, 1) __TBC_DERIVATIVE(T, dfdy, 2)                                                          \
+    __TBC_FUNCTION_1(T, T, fwidth, fabs(dfdx(a)) + fabs(dfdy(a)))
 
 __TBC_DERIVATIVES(float)
 __TBC_DERIVATIVES(half)
@@ -60,26 +61,4 @@ __TBC_INLINE inline float2 get_sample_position(uint)
     return 0.5f;
 }
 
-} // namespace metal
-
-// What a kernel writes for indirect commands.
-namespace metal
-{
-struct MTLDispatchThreadgroupsIndirectArguments {
-    uint threadgroupsPerGrid[3];
-};
-struct MTLStageInRegionIndirectArguments {
-    uint stageInOrigin[3], stageInSize[3];
-};
-struct MTLDrawPrimitivesIndirectArguments {
-    uint vertexCount, instanceCount, vertexStart, baseInstance;
-};
-struct MTLDrawIndexedPrimitivesIndirectArguments {
-    uint indexCount, instanceCount, indexStart;
-    int baseVertex;
-    uint baseInstance;
-};
-struct MTLDrawPatchIndirectArguments {
-    uint patchCount, instanceCount, patchStart, baseInstance;
-};
 } // namespace metal
