@@ -5,7 +5,7 @@
 #include "compiler/lower/passes.h"
 #include "compiler/reflect/markers.h"
 
-static void keep_only(LLVMModuleRef module, LLVMValueRef entry)
+void tbc_internalise(LLVMModuleRef module)
 {
     static const char *const lists[] = {"llvm.used", "llvm.compiler.used", "llvm.global.annotations"};
     for (size_t i = 0; i < TBC_COUNT(lists); i++)
@@ -14,14 +14,13 @@ static void keep_only(LLVMModuleRef module, LLVMValueRef entry)
     tbc_values functions = tbc_definitions(module);
     TBC_EACH (function, functions) {
         LLVMSetComdat(*function, NULL);
-        LLVMSetLinkage(*function, *function == entry ? LLVMExternalLinkage : LLVMInternalLinkage);
+        LLVMSetLinkage(*function, LLVMInternalLinkage);
     }
     for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global)) {
         LLVMSetComdat(global, NULL);
         if (!LLVMIsDeclaration(global))
             LLVMSetLinkage(global, LLVMInternalLinkage);
     }
-    tbc_run_passes(module, "globaldce", NULL);
 }
 
 void tbc_lower_callable(const tbc_front_program *program, const tbc_front_function *function, const json_t *options)
@@ -31,7 +30,9 @@ void tbc_lower_callable(const tbc_front_program *program, const tbc_front_functi
     tbc_erase_calls(module, "__tbc_constant_defined", NULL);
     tbc_lower_global_builtins(program);
     tbc_apply_options(module, options, function->stage);
-    keep_only(module, function->value);
+    tbc_internalise(module);
+    LLVMSetLinkage(function->value, LLVMExternalLinkage);
+    tbc_run_passes(module, "globaldce", NULL);
     LLVMSetValueName2(function->value, TBC_CALLABLE_SYMBOL, strlen(TBC_CALLABLE_SYMBOL));
     tbc_define_behaviour(module);
     tbc_set_fast_math(program, options);

@@ -2,7 +2,6 @@
 // module and reads the answers there, because the checker needs the original as the user wrote it.
 // Needs:  function constants set.
 // Leaves: derived constants with their values, constant operands in markers, and no llvm.global_ctors.
-#include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 
 #include "compiler/lower/passes.h"
@@ -43,7 +42,6 @@ static void list_constructors(LLVMModuleRef copy, const tbc_front_program *progr
     TBC_EACH (derived, program->derived) {
         LLVMValueRef variable = counterpart(copy, derived->variable);
         LLVMSetLinkage(variable, LLVMExternalLinkage);
-        LLVMSetComdat(variable, NULL);
         LLVMValueRef initialiser = counterpart(copy, derived->initialiser);
         TBC_PUSH(entries, LLVMConstStruct(TBC_VALUES(tbc_i32(UINT16_MAX), initialiser, LLVMConstNull(pointer)), false));
     }
@@ -59,9 +57,7 @@ static LLVMModuleRef make_copy(const tbc_front_program *program, tbc_values open
 {
     LLVMModuleRef copy = LLVMCloneModule(program->module);
     LLVMStripModuleDebugInfo(copy);
-    tbc_values functions = tbc_definitions(copy);
-    TBC_EACH (function, functions)
-        LLVMSetLinkage(*function, LLVMInternalLinkage);
+    tbc_internalise(copy);
     TBC_EACH (function, open) {
         LLVMSetLinkage(counterpart(copy, *function), LLVMExternalLinkage);
         end_after_markers(counterpart(copy, *function));

@@ -18,6 +18,9 @@ void tbc_apply_options(LLVMModuleRef module, const json_t *options, tbc_stage st
 void tbc_describe_intrinsics(LLVMModuleRef module);
 bool tbc_is_convergent(LLVMValueRef declaration);
 
+// callable.c
+void tbc_internalise(LLVMModuleRef module);
+
 // derived.c
 void tbc_fold_derived(tbc_front_program *program, const json_t *options);
 

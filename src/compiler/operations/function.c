@@ -47,6 +47,7 @@ void tbc_operate_function(const tbc_bundle *request)
         tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "the request to the compiler names no function");
     tbc_front_library *library = tbc_front_open(tbc_required_part(request, "library"));
     const json_t *options = tbc_front_options(library);
+    LLVMContextSetDiscardValueNames(LLVMGetGlobalContext(), true); // They only cost time.
     tbc_front_program program = build(library, name);
     tbc_apply_constants(&program, json_object_get(request->json, "constants"), options);
     tbc_reflection *reflection = reflect(&program);
