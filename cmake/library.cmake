@@ -7,3 +7,12 @@ target_compile_definitions(tombac PRIVATE TBC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tombac PRIVATE tombac_common Threads::Threads ${CMAKE_DL_LIBS})
 # Its threads and signal handlers outlive any dlclose.
 target_link_options(tombac PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+
+# For TBC_EMBED: kernels are built into the C file of the same name.
+target_compile_definitions(tombac PRIVATE TBC_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}/src")
+foreach(source ${library_sources})
+    string(REGEX REPLACE "\\.c$" ".metal" kernels ${source})
+    if(EXISTS ${kernels})
+        set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${kernels})
+    endif()
+endforeach()

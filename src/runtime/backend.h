@@ -1,6 +1,7 @@
 // What a device implements. Shared code validates, fills in defaults, records commands, orders queues, holds event
 // waits and runs handlers; a back end gets memory requests and finished lists. Any entry may be called from any thread,
-// and at once from several, unless it says otherwise.
+// and at once from several, unless it says otherwise. Entries that would have nothing to close, destroy or stream are
+// NULL.
 #ifndef TBC_RUNTIME_BACKEND_H
 #define TBC_RUNTIME_BACKEND_H
 

@@ -65,6 +65,17 @@ typedef struct tbc_batch {
     void *state;       // The back end's, from `submit` to `finish`.
 } tbc_batch;
 
+// For an address that the host can reach.
+static inline void *tbc_pointer(uint64_t address)
+{
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): kernels take addresses as numbers.
+}
+
+static inline uint64_t tbc_copy_run_address(const tbc_copy *copy, const tbc_copy_side *side, size_t run)
+{
+    return side->address + run / copy->rows * side->slice_bytes + run % copy->rows * side->row_bytes;
+}
+
 static inline size_t tbc_dispatch_block_size(const tbc_dispatch *dispatch)
 {
     return offsetof(tbc_kernel_block, words) + dispatch->pipeline->word_count * sizeof(uint64_t);

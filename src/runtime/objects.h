@@ -10,6 +10,7 @@
 #include "format/bundle.h"
 #include "format/pixel_format.h"
 #include "format/variant.h"
+#include "runtime/compiler.h"
 #include "tombac/tombac.h"
 
 typedef struct tbc_backend tbc_backend;
@@ -76,9 +77,10 @@ struct tbc_function {
     const tbc_reflection *reflection;
     tbc_kernel_traits traits;
     json_t *constants;
-    tbc_hash key; // Stands for the function in cache keys.
-    pthread_mutex_t lock;
-    tbc_bundle reply;    // The compiler's; its arena also holds the reflection.
+    tbc_arena arena;
+    pthread_mutex_t lock; // For the rest.
+    tbc_bundle reply;
+    tbc_input input;     // What the compiler reads as the function; one from a .tbclib has none until it needs it.
     tbc_bundle compiled; // Code that tbc_function_compile has handed out, by target.
 };
 
@@ -95,7 +97,7 @@ struct tbc_compute_pipeline {
     tbc_function *function;
     uint32_t max_threads;
     uint32_t word_count;
-    bool generic;
+    atomic_bool generic;  // No more variants are specialised.
     pthread_mutex_t lock; // Held while a variant is built.
     _Atomic(tbc_code *) codes;
 };

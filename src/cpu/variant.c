@@ -1,0 +1,63 @@
+#include "cpu/variant.h"
+
+#include "base/numbers.h"
+
+enum { SHORTEST_ROW = 4, GROUPS_PER_THREAD = 8 };
+
+// The shortest row of lanes that covers `width`.
+static uint32_t row_for(uint32_t width)
+{
+    uint32_t row = SHORTEST_ROW;
+    while (row < width && row < TBC_SIMD_WIDTH)
+        row *= 2;
+    return row;
+}
+
+// Long rows stream through memory, but every thread of the pool should still get several threadgroups.
+static void cut_into_rows(tbc_kernel_block *block, unsigned threads, tbc_variant *variant)
+{
+    uint32_t row = row_for(block->grid[0]), rows = TBC_SIMD_WIDTH / row;
+    uint64_t all = (uint64_t)block->grid[0] * block->grid[1] * block->grid[2];
+    uint32_t width = row;
+    while (width < block->grid[0] && width < TBC_MAX_GROUP_THREADS &&
+           all / width / 2 >= (uint64_t)threads * GROUPS_PER_THREAD)
+        width *= 2;
+    const uint32_t size[3] = {width, rows, 1};
+    for (int axis = 0; axis < 3; axis++) {
+        block->group_size[axis] = size[axis];
+        block->groups[axis] = (uint32_t)tbc_divide_up(block->grid[axis], size[axis]);
+    }
+    variant->lane_row = (uint16_t)row;
+    variant->whole_rows = block->grid[0] % row == 0 && block->grid[1] % rows == 0;
+}
+
+// The row that keeps Metal's order of lanes in every threadgroup, or 0.
+static uint32_t row_in_lane_order(const tbc_kernel_block *block)
+{
+    uint32_t width = block->group_size[0], last_width = block->grid[0] % width;
+    if (block->group_size[1] * block->group_size[2] == 1 ||
+        (width % TBC_SIMD_WIDTH == 0 && last_width % TBC_SIMD_WIDTH == 0))
+        return TBC_SIMD_WIDTH;
+    return width == row_for(width) && last_width == 0 ? width : 0;
+}
+
+void tbc_cpu_choose_variant(const tbc_kernel_traits *traits, unsigned threads, tbc_kernel_block *block,
+                            tbc_variant *variant)
+{
+    if (!traits->sees_lanes && !traits->sees_groups && !block->indirect) {
+        cut_into_rows(block, threads, variant);
+        return;
+    }
+    const uint32_t *size = block->group_size;
+    variant->whole_groups = true;
+    for (int axis = 0; axis < 3; axis++) {
+        variant->group_size[axis] = (uint16_t)size[axis];
+        variant->whole_groups &= block->grid[axis] % size[axis] == 0;
+    }
+    uint32_t row = row_in_lane_order(block);
+    if (!row && !traits->sees_lanes && size[0] >= SHORTEST_ROW)
+        row = row_for(size[0]);
+    variant->lane_row = (uint16_t)row;
+    variant->whole_rows = variant->whole_groups && (row ? size[0] % row == 0 && size[1] % (TBC_SIMD_WIDTH / row) == 0
+                                                        : size[0] * size[1] * size[2] % TBC_SIMD_WIDTH == 0);
+}

@@ -1,0 +1,91 @@
+#include <string.h>
+
+#include "format/reflection.h"
+#include "runtime/library.h"
+#include "runtime/object.h"
+
+enum { MAX_COMPONENTS = 4 };
+
+struct tbc_constants {
+    tbc_object object;
+    json_t *values; // In the protocol's form.
+    tbc_error *error;
+};
+
+// What tbc_constants_create returns when memory runs out, since NULL would mean no constants.
+static tbc_constants unmade = {.object.references = 1};
+
+static void destroy(void *object)
+{
+    tbc_constants *constants = object;
+    json_decref(constants->values);
+    tbc_error_release(constants->error);
+}
+
+tbc_constants *tbc_constants_create(void)
+{
+    tbc_constants *constants = tbc_object_create(sizeof *constants, NULL, destroy, NULL);
+    if (!constants)
+        return tbc_retain(&unmade);
+    constants->values = json_array();
+    return constants;
+}
+
+TBC_DEFINE_REFERENCES(tbc_constants)
+
+static json_t *bits_of(tbc_scalar scalar, uint32_t components, const char *value)
+{
+    json_t *list = json_array();
+    size_t size = tbc_scalar_size(scalar);
+    for (uint32_t i = 0; i < components; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, value + i * size, size);
+        json_array_append_new(list, json_integer((json_int_t)(scalar == TBC_SCALAR_BOOL ? bits != 0 : bits)));
+    }
+    return list;
+}
+
+// Takes over `id`.
+static void set(tbc_constants *constants, const char *key, json_t *id, tbc_scalar scalar, uint32_t components,
+                const void *value)
+{
+    if (!value || scalar < TBC_SCALAR_BOOL || scalar > TBC_SCALAR_FLOAT || !components || components > MAX_COMPONENTS) {
+        tbc_fail(&constants->error, TBC_ERROR_INVALID_ARGUMENT,
+                 "a function constant was given %u components of scalar type %d at %p; it needs 1 to 4 of a tbc_scalar",
+                 components, scalar, value);
+        json_decref(id);
+        return;
+    }
+    for (size_t i = json_array_size(constants->values); i-- > 0;)
+        if (json_equal(json_object_get(json_array_get(constants->values, i), key), id))
+            json_array_remove(constants->values, i);
+    json_t *entry = json_pack("{so si so}", key, id, "scalar", scalar, "bits", bits_of(scalar, components, value));
+    if (json_array_append_new(constants->values, entry) != 0)
+        tbc_fail_memory(&constants->error);
+}
+
+void tbc_constants_set(tbc_constants *constants, uint32_t index, tbc_scalar scalar, uint32_t components,
+                       const void *value)
+{
+    if (constants && constants->values)
+        set(constants, "index", json_integer(index), scalar, components, value);
+}
+
+void tbc_constants_set_named(tbc_constants *constants, const char *name, tbc_scalar scalar, uint32_t components,
+                             const void *value)
+{
+    if (constants && constants->values && tbc_require(name, "a function constant's name", &constants->error))
+        set(constants, "name", tbc_json_from_bytes(name), scalar, components, value);
+}
+
+json_t *tbc_constants_to_json(const tbc_constants *constants, tbc_error **err)
+{
+    if (constants && constants->error) {
+        tbc_fail_with(err, tbc_error_retain(constants->error));
+        return NULL;
+    }
+    json_t *json = constants ? json_deep_copy(constants->values) : json_array();
+    if (!json)
+        tbc_fail_memory(err);
+    return json;
+}

@@ -1,0 +1,141 @@
+// Functions: a library, a name and constants; and their machine code.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/reflection.h"
+#include "runtime/library.h"
+#include "runtime/object.h"
+
+static void destroy(void *object)
+{
+    tbc_function *function = object;
+    tbc_bundle_free(&function->reply);
+    tbc_bundle_free(&function->compiled);
+    tbc_arena_free(&function->arena);
+    json_decref(function->constants);
+    pthread_mutex_destroy(&function->lock);
+    tbc_release(function->library);
+}
+
+// Makes what the compiler reads as the function, unless that is done.
+static bool lower(tbc_function *function, tbc_error **err)
+{
+    if (function->input.part)
+        return true;
+    tbc_request request = {.operation = "function", .subject = function->object.label, .expected = "function"};
+    if (!tbc_library_input(function->library, &request.input, err))
+        return false;
+    request.fields = json_pack("{so so}", "name", tbc_json_from_bytes(function->object.label), "constants",
+                               json_deep_copy(function->constants));
+    if (!tbc_compiler_ask(request, &function->reply, err))
+        return false;
+    function->input = tbc_input_from(tbc_bundle_find(&function->reply, "function"));
+    return true;
+}
+
+static bool read_description(tbc_function *function, const json_t *json, tbc_error **err)
+{
+    function->reflection = tbc_reflection_from_json(json_object_get(json, "reflection"), &function->arena);
+    return (function->reflection && tbc_traits_from_json(json_object_get(json, "traits"), &function->traits)) ||
+           tbc_fail(err, TBC_ERROR_COMPILER, "the description of '%s' is malformed", function->object.label);
+}
+
+tbc_function *tbc_function_create(tbc_library *library, const char *name, const tbc_constants *constants,
+                                  tbc_error **err)
+{
+    if (!tbc_library_check_name(library, name, err))
+        return NULL;
+    tbc_function *function = tbc_object_create(sizeof *function, name, destroy, err);
+    if (!function)
+        return NULL;
+    pthread_mutex_init(&function->lock, NULL);
+    function->library = tbc_retain(library);
+    function->constants = tbc_constants_to_json(constants, err);
+    return tbc_object_finish(function, function->constants && lower(function, err) &&
+                                           read_description(function, function->reply.json, err));
+}
+
+TBC_DEFINE_REFERENCES(tbc_function)
+
+const char *tbc_function_name(const tbc_function *function)
+{
+    return function ? function->object.label : "";
+}
+
+const tbc_reflection *tbc_function_reflection(const tbc_function *function)
+{
+    return function ? function->reflection : NULL;
+}
+
+bool tbc_function_code(tbc_function *function, const tbc_variant *variant, tbc_bundle *code, tbc_error **err)
+{
+    pthread_mutex_lock(&function->lock);
+    bool lowered = lower(function, err);
+    pthread_mutex_unlock(&function->lock);
+    if (!lowered)
+        return false;
+    json_t *fields = json_pack("{so}", "variant", tbc_variant_to_json(variant));
+    return tbc_compiler_ask((tbc_request){"kernel", function->object.label, fields, function->input, "code"}, code,
+                            err);
+}
+
+static bool is_target(const char *target)
+{
+    if (strncmp(target, "sm_", strlen("sm_")) != 0)
+        return strcmp(target, "avx512") == 0 || strcmp(target, "avx2") == 0 || strcmp(target, "x86-64") == 0;
+    char *end = NULL;
+    long generation = strtol(target + strlen("sm_"), &end, 10);
+    return !*end && generation >= 75 && generation < 1000;
+}
+
+bool tbc_variant_for_target(const char *target, tbc_variant *variant, tbc_error **err)
+{
+    if (!tbc_require(target, "the target", err))
+        return false;
+    tbc_device *cpu = NULL;
+    if (strcmp(target, "cpu") == 0) {
+        cpu = tbc_device_open("cpu", err);
+        if (!cpu)
+            return false;
+        target = cpu->target;
+    } else if (strcmp(target, "cuda") == 0) {
+        target = "sm_75";
+    }
+    memset(variant, 0, sizeof *variant);
+    snprintf(variant->target, sizeof variant->target, "%s", target);
+    tbc_release(cpu);
+    return is_target(variant->target) ||
+           tbc_fail(err, TBC_ERROR_NOT_FOUND,
+                    "there is no target '%s'. There are: cpu, avx512, avx2, x86-64, cuda, sm_75 and later",
+                    variant->target);
+}
+
+// The part of `compiled` for a target. With `fresh`, adds it if it is missing.
+static const tbc_part *keep_compiled(tbc_function *function, const char *target, const tbc_part *fresh)
+{
+    pthread_mutex_lock(&function->lock);
+    if (fresh && !tbc_bundle_find(&function->compiled, target))
+        tbc_bundle_add(&function->compiled, target, fresh->bytes, fresh->size);
+    const tbc_part *kept = tbc_bundle_find(&function->compiled, target);
+    pthread_mutex_unlock(&function->lock);
+    return kept;
+}
+
+const void *tbc_function_compile(tbc_function *function, const char *target, size_t *size, tbc_error **err)
+{
+    tbc_variant variant;
+    if (!tbc_require(function, "the function", err) || !tbc_variant_for_target(target, &variant, err))
+        return NULL;
+    const tbc_part *kept = keep_compiled(function, variant.target, NULL);
+    tbc_bundle code = {0};
+    if (!kept && tbc_function_code(function, &variant, &code, err)) {
+        kept = keep_compiled(function, variant.target, tbc_bundle_find(&code, "code"));
+        if (!kept)
+            tbc_fail_memory(err);
+    }
+    tbc_bundle_free(&code);
+    if (kept && size)
+        *size = kept->size;
+    return kept ? kept->bytes : NULL;
+}

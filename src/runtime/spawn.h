@@ -1,0 +1,21 @@
+// Running another program to its end, without disturbing the one we live in.
+#ifndef TBC_RUNTIME_SPAWN_H
+#define TBC_RUNTIME_SPAWN_H
+
+#include "base/text.h"
+
+// Start from the first four fields, and free both texts afterwards.
+typedef struct tbc_spawn {
+    const char *const *arguments; // Ends in NULL. A program without a slash is sought in PATH.
+    const void *input;            // Standard input is a file with these bytes.
+    size_t input_size;
+    double timeout;
+    tbc_text output, messages; // Standard output and standard error.
+    int status;                // As from waitpid; 0 if the program that we live in reaped the child.
+    bool timed_out;
+} tbc_spawn;
+
+// Fails, with TBC_ERROR_COMPILER, only if the program could not be started.
+bool tbc_spawn_run(tbc_spawn *spawn, tbc_error **err);
+
+#endif
