@@ -1,7 +1,7 @@
 #include "runtime/compiler.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@
 #include "runtime/spawn.h"
 #include "runtime/trace.h"
 
-enum { DEFAULT_TIMEOUT = 300, LARGEST_SOURCE = 1 << 28, QUOTED_BYTES = 2000 };
+enum { DEFAULT_TIMEOUT = 300, LARGEST_SOURCE = 1 << 28, QUOTED_BYTES = 2000, FOLDERS_UP = 3 };
 
 static char library_folder[PATH_MAX];
 
@@ -42,28 +42,29 @@ static void find_compiler(tbc_text *path)
     }
 }
 
-static uint64_t file_stamp(const struct stat *status)
-{
-    return (uint64_t)status->st_mtim.tv_sec * 1000000007 + (uint64_t)status->st_mtim.tv_nsec * 31 +
-           (uint64_t)status->st_size * 0x9E3779B97F4A7C15;
-}
-
-// Changes whenever the compiler or its precompiled standard library is rebuilt.
-static void describe_compiler(const char *path, tbc_text *identity)
+static bool add_stamp(tbc_text *identity, const char *path)
 {
     struct stat status;
-    uint64_t compiler = stat(path, &status) == 0 ? file_stamp(&status) : 0, library = 0;
-    const char *slash = strrchr(path, '/');
-    tbc_text stdlib = {0};
-    tbc_text_format(&stdlib, "%.*sstdlib", slash ? (int)(slash + 1 - path) : 0, path);
-    DIR *folder = opendir(tbc_text_string(&stdlib));
-    for (struct dirent *entry = folder ? readdir(folder) : NULL; entry; entry = readdir(folder))
-        if (strstr(entry->d_name, ".pch") && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0)
-            library += file_stamp(&status);
-    if (folder)
-        closedir(folder);
-    tbc_text_free(&stdlib);
-    tbc_text_format(identity, "%s %lx %lx", TBC_VERSION, compiler, library);
+    if (stat(path, &status) != 0)
+        return false;
+    tbc_text_format(identity, " %ld.%ld %ld", status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size);
+    return true;
+}
+
+// Changes whenever the compiler or its standard library is rebuilt. That lies in a share/ beside or above it.
+static void describe_compiler(const char *compiler, tbc_text *identity)
+{
+    tbc_text_add(identity, TBC_VERSION);
+    add_stamp(identity, compiler);
+    const char *slash = strrchr(compiler, '/');
+    bool found = false;
+    for (int up = 0; !found && up <= FOLDERS_UP; up++) {
+        tbc_text path = {0};
+        tbc_text_format(&path, "%.*s%.*sshare/tombac/prelude.h", slash ? (int)(slash + 1 - compiler) : 0, compiler,
+                        3 * up, "../../../");
+        found = add_stamp(identity, tbc_text_string(&path));
+        tbc_text_free(&path);
+    }
 }
 
 tbc_input tbc_input_from(const tbc_part *part)
