@@ -1,0 +1,69 @@
+// Tombac's objects, for code that has no use for an error but to show it.
+#include <stdlib.h>
+
+#include "harness/programs.h"
+
+static void require(bool succeeded, const tbc_error *error)
+{
+    if (!succeeded)
+        bench_die("%s", tbc_error_message(error));
+}
+
+tbc_library *bench_library(const char *file)
+{
+    tbc_error *error = NULL;
+    const bench_path path = bench_source_path(file);
+    const char *paths[] = {path.text};
+    tbc_library *library = tbc_library_create(&(tbc_library_desc){.paths = paths, .path_count = 1}, &error);
+    require(library, error);
+    return library;
+}
+
+tbc_compute_pipeline *bench_pipeline(const bench_session *session, tbc_library *library, const char *name)
+{
+    tbc_error *error = NULL;
+    const tbc_compute_pipeline_desc desc = {.library = library, .name = name};
+    tbc_compute_pipeline *pipeline = tbc_compute_pipeline_create(session->device, &desc, &error);
+    require(pipeline, error);
+    return pipeline;
+}
+
+tbc_buffer *bench_buffer(const bench_session *session, size_t length, const void *contents)
+{
+    tbc_error *error = NULL;
+    const tbc_buffer_desc desc = {.length = length, .storage = TBC_STORAGE_PRIVATE, .contents = contents};
+    tbc_buffer *buffer = tbc_buffer_create(session->device, &desc, &error);
+    require(buffer, error);
+    return buffer;
+}
+
+void bench_write(tbc_buffer *buffer, const void *bytes)
+{
+    tbc_error *error = NULL;
+    const bool written = tbc_buffer_write(buffer, 0, bytes, tbc_buffer_length(buffer), &error);
+    require(written, error);
+}
+
+void bench_read(const tbc_buffer *buffer, void *bytes)
+{
+    tbc_error *error = NULL;
+    const bool read = tbc_buffer_read(buffer, 0, bytes, tbc_buffer_length(buffer), &error);
+    require(read, error);
+}
+
+double bench_time_commands(const bench_session *session, bench_encode *encode, void *state, size_t repeats)
+{
+    tbc_error *error = NULL;
+    const double start = tbc_now();
+    tbc_command_buffer *commands = tbc_command_buffer_create(session->queue, NULL, &error);
+    require(commands, error);
+    encode(commands, state, repeats);
+    tbc_command_buffer_commit(commands);
+    const bool completed = tbc_command_buffer_wait(commands, &error);
+    const double seconds = tbc_now() - start;
+    if (!completed)
+        bench_note("%s", tbc_error_message(error));
+    tbc_error_release(error);
+    tbc_command_buffer_release(commands);
+    return completed ? seconds : -1;
+}

@@ -1,0 +1,84 @@
+// The group `kernels`. On the CPU, code is compared on one core, and scaling over cores is measured apart. Each of
+// those cases has a process of its own, unless --cores asks for just this one.
+#include <string.h>
+
+#include "harness/programs.h"
+#include "kernels/contest.h"
+
+enum { OUT_OF_CACHE_FLOATS = 1 << 26, MOST_CORES = 16 };
+
+static bool stays_here(const bench_session *session)
+{
+    return session->cores || session->info->is_gpu;
+}
+
+static void compare_compilers(bench_session *session, const char *prefix, const char *setting)
+{
+    const size_t first = json_array_size(session->results);
+    for (const kernel_kind *kind = kernel_kinds; kind < kernel_kinds + KERNEL_KIND_COUNT; kind++) {
+        const bench_path name = bench_path_format("kernels/%s", kind->name);
+        const bench_path shown = bench_path_format("kernels/%s%s", prefix, kind->name);
+        if (!bench_wants(session, shown.text))
+            continue;
+        if (stays_here(session))
+            kernel_contest(session, name.text, kind, session->info->is_gpu ? kind->gpu_n : kind->cpu_n,
+                           AGAINST_COMPILERS);
+        else
+            bench_delegate(session, name.text, shown.text, 1, setting);
+    }
+    const char *const peers[] = {"pocl", "pocl-plain", "ispc", "nvcc"};
+    const bench_path label =
+        bench_path_format("kernels on %s", setting ? strchr(setting, '=') + 1 : session->info->target);
+    for (size_t i = 0; i < TBC_COUNT(peers); i++)
+        bench_summarise(session, label.text, peers[i], first, json_array_size(session->results) - first);
+}
+
+static void compare_with_memcpy(bench_session *session)
+{
+    const char *name = "kernels/out-of-cache-saxpy";
+    if (!bench_wants(session, name) || session->cores > 1)
+        return;
+    if (session->cores)
+        kernel_contest(session, name, &kernel_kinds[0], OUT_OF_CACHE_FLOATS, AGAINST_MEMCPY);
+    else
+        bench_delegate(session, name, name, 1, NULL);
+}
+
+// Tombac's gain from more cores, as a share of plain C's gain, is the ratio of its leads over plain C.
+static void compare_scaling(bench_session *session, const kernel_kind *kind)
+{
+    const bench_path name = bench_path_format("kernels/scaling-%s", kind->name);
+    if (!kind->scaling_n || !bench_wants(session, name.text))
+        return;
+    if (session->cores) {
+        kernel_contest(session, name.text, kind, kind->scaling_n, AGAINST_PLAIN_C);
+        return;
+    }
+    const unsigned most = TBC_MIN(session->info->cores, MOST_CORES);
+    double lead_on_one = 0;
+    for (unsigned cores = 1; cores <= most; cores = cores < most ? TBC_MIN(2 * cores, most) : most + 1) {
+        json_t *result =
+            bench_delegate(session, name.text, bench_path_format("%s-%u", name.text, cores).text, cores, NULL);
+        const double lead = bench_speed_over(result, "c");
+        if (cores == 1) {
+            lead_on_one = lead;
+        } else if (lead > 0 && lead_on_one > 0) {
+            json_object_set_new(result, "scaling", json_real(lead / lead_on_one));
+            bench_conclude(session, "%s gains %.2f of what plain C threads gain from %u cores", kind->name,
+                           lead / lead_on_one, cores);
+        }
+    }
+}
+
+static void run_kernels(bench_session *session)
+{
+    compare_compilers(session, "", NULL);
+    if (session->info->is_gpu)
+        return;
+    if (!session->cores && !strcmp(session->info->target, "avx512"))
+        compare_compilers(session, "avx2-", "TOMBAC_CPU=avx2");
+    compare_with_memcpy(session);
+    for (size_t i = 0; i < KERNEL_KIND_COUNT; i++)
+        compare_scaling(session, &kernel_kinds[i]);
+}
+BENCH_GROUP("kernels", run_kernels)
