@@ -58,26 +58,37 @@ inline float to_srgb(float x)
 // Half, or the unsigned 10- and 11-bit floats, which are its high bits.
 inline float from_small_float(uint bits, uint width)
 {
-    return __builtin_bit_cast(half, ushort(width == 16 ? bits : bits << (15 - width)));
+    return __builtin_bit_cast(half, ushort(bits << (width == 16 ? 0 : (15 - width) % 32)));
 }
 
 // Rounds toward zero, as Apple's GPUs do, unless the library was compiled to round to nearest.
 inline uint to_small_float(float x, uint width)
 {
-    const half nearest = half(width == 16 || !(x <= 0) ? x : 0);
+    x = ((width < 16) & (x < 0)) ? 0 : x;
+    const half nearest = half(x);
     const bool overshot = __builtin_fabsf(nearest) > __builtin_fabsf(x);
     const uint bits = __builtin_bit_cast(ushort, nearest) - (overshot && !__tbc_round_texture_writes());
-    return width == 16 ? bits : (bits & 0x7FFF) >> (15 - width);
+    return width == 16 ? bits : (bits & 0x7FFF) >> (15 - width) % 32;
 }
 
-inline uint to_saturated(uint value, uint width, bool is_signed)
+inline uint to_uint(uint value, uint width)
+{
+    return __builtin_elementwise_min(value, low_bits(width));
+}
+
+inline uint to_sint(int value, uint width)
 {
     const int limit = low_bits(width) >> 1;
-    const uint if_signed = __builtin_elementwise_max(__builtin_elementwise_min(int(value), limit), ~limit);
-    return is_signed ? if_signed & low_bits(width) : __builtin_elementwise_min(value, low_bits(width));
+    return __builtin_elementwise_max(__builtin_elementwise_min(value, limit), ~limit) & low_bits(width);
 }
 
 // RGB9E5: three 9-bit magnitudes, each to be multiplied by 2^(exponent - 24).
+inline float4 from_shared_exponent(uint word)
+{
+    const float unit = power_of_two(int(word >> 27) - 24);
+    return float4(int(word & 511) * unit, int(word >> 9 & 511) * unit, int(word >> 18 & 511) * unit, 1);
+}
+
 inline uint to_shared_exponent(float4 color)
 {
     const float limit = 65408;

@@ -149,6 +149,12 @@ template <geometry Geometry> struct footprint {
                ((mode(2) == address_mode) & deep.outside(corner & 4));
     }
 
+    // False at a texel's centre, where the other corners have no weight.
+    bool blends() const
+    {
+        return (across.fraction > 0) | ((axes > 1) & (down.fraction > 0)) | ((axes > 2) & (deep.fraction > 0));
+    }
+
     float weight(uint corner) const
     {
         return across.weight(corner & 1) * (axes > 1 ? down.weight(corner & 2) : 1) *

@@ -171,6 +171,8 @@ template <geometry Geometry> struct lookup {
         each_footprint(may_blend, [&](const footprint<Geometry> &around, bool is_first, float share) {
 #pragma clang loop unroll(full)
             for (uint corner = 0; corner < corners + unknown_zero(); corner++) {
+                if (corner == 1 && !around.blends())
+                    break;
                 const vec<S, 4> color = tap<S>(around, corner);
                 if (is_first && corner == 0)
                     base = sum = color;
