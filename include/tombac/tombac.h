@@ -17,6 +17,7 @@
 #include "encoder.h"
 #include "error.h"
 #include "library.h"
+#include "log.h"
 #include "pipeline.h"
 #include "pixel_format.h"
 #include "queue.h"

@@ -136,6 +136,7 @@ bool tbc_cpu_execute(tbc_batch *batch, tbc_error **err)
         return false;
     batch->start = tbc_now();
     execution run = {.batch = batch, .deadline = batch->timeout > 0 ? batch->start + batch->timeout : INFINITY};
+    run.context.log = batch->log;
     bool ok = true;
     for (tbc_command *command = batch->commands; ok && command; command = command->next) {
         command->timing.start = batch->timed ? tbc_now() : 0;

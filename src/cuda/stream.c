@@ -166,6 +166,7 @@ bool tbc_cuda_submit(tbc_device *device, void *stream_state, tbc_batch *batch, t
             .counts = s->scratch + offsetof(scratch, counts),
             .timeout = batch->timeout,
         };
+        f->mailbox->context.log = batch->log;
         gpu->batches_in_flight++;
         f->result = upload_bytes(&pass, batch, f);
         f->result = f->result ? f->result : start_commands(&pass, batch, f);

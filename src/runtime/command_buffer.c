@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "runtime/log.h"
 #include "runtime/object.h"
 #include "runtime/process.h"
 #include "runtime/queue.h"
@@ -14,6 +15,8 @@ static void drop_held(tbc_command_buffer *commands)
     for (size_t i = 0; i < commands->held.size / sizeof *held; i++)
         tbc_release(held[i]);
     tbc_text_free(&commands->held);
+    tbc_release(commands->log);
+    commands->log = NULL;
     free(commands->bytes);
     commands->bytes = NULL;
 }
@@ -100,6 +103,7 @@ bool tbc_commands_seal(tbc_command_buffer *commands)
     for (tbc_step *step = &commands->schedule; step; step = step->next) {
         step->batch.bytes = commands->bytes;
         step->batch.byte_count = commands->byte_count;
+        step->batch.log = commands->log ? commands->log->memory.address : 0;
         step->batch.timed = commands->timed;
         step->batch.timeout = commands->timeout;
     }
@@ -116,6 +120,8 @@ void tbc_commands_run_handlers(const tbc_step *step)
 void tbc_commands_conclude(tbc_command_buffer *commands)
 {
     tbc_commands_gather_times(commands);
+    if (commands->log)
+        tbc_log_deliver(commands->log->memory.host, commands->log_handler, commands->log_user);
     commands->status = commands->error ? TBC_STATUS_ERROR : TBC_STATUS_COMPLETED;
     tbc_commands_run_handlers(&commands->complete);
     drop_held(commands);

@@ -63,6 +63,9 @@ struct tbc_command_buffer {
     tbc_debug_group *debug_group;
     tbc_texture *blank_texture; // These two fill the gaps in arrays of resources.
     tbc_sampler *blank_sampler;
+    tbc_buffer *log; // Made for the first kernel that calls os_log.
+    tbc_log_handler *log_handler;
+    void *log_user;
     char *bytes; // From set_bytes.
     size_t byte_count, byte_capacity;
     tbc_text held; // Pointers to the objects that it keeps alive until it ends.

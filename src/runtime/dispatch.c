@@ -1,5 +1,6 @@
 // Checking a dispatch's sizes and recording it.
 #include "base/numbers.h"
+#include "format/log_abi.h"
 #include "runtime/bindings.h"
 #include "runtime/variants.h"
 
@@ -46,6 +47,14 @@ static bool set_grid(tbc_dispatch *dispatch, const tbc_launch *launch, tbc_error
                     dispatch->pipeline->function->object.label, all_threads);
 }
 
+static bool open_log(tbc_command_buffer *commands, tbc_error **err)
+{
+    const tbc_buffer_desc desc = {.length = sizeof(tbc_log_buffer), .storage = TBC_STORAGE_SHARED, .label = "os_log"};
+    if (!commands->log)
+        commands->log = tbc_buffer_create(commands->device, &desc, err);
+    return commands->log;
+}
+
 tbc_command *tbc_encoder_dispatch(tbc_encoder *encoder, tbc_compute_pipeline *pipeline, const tbc_bindings *bindings,
                                   const tbc_launch *launch)
 {
@@ -59,7 +68,7 @@ tbc_command *tbc_encoder_dispatch(tbc_encoder *encoder, tbc_compute_pipeline *pi
     tbc_variant variant = tbc_variant_generic(commands->device);
     tbc_error *error = NULL;
     bool ok = dispatch.block && check_group_size(pipeline, launch->group_size, &error) &&
-              set_grid(&dispatch, launch, &error) &&
+              set_grid(&dispatch, launch, &error) && (!pipeline->function->traits.logs || open_log(commands, &error)) &&
               tbc_bindings_apply(bindings, commands, &dispatch, &variant, &error) &&
               commands->device->backend->prepare(&dispatch, &variant, &error);
     tbc_commands_keep_error(commands, error);

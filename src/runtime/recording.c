@@ -187,6 +187,14 @@ void tbc_command_buffer_add_completed_handler(tbc_command_buffer *commands, tbc_
         add_handler(&commands->complete, handler, user);
 }
 
+void tbc_command_buffer_set_log_handler(tbc_command_buffer *commands, tbc_log_handler *handler, void *user)
+{
+    if (!commands || !is_uncommitted(commands, "set a log handler"))
+        return;
+    commands->log_handler = handler;
+    commands->log_user = user;
+}
+
 // Recorded even after an error, so that whoever waits for the signal is not left waiting.
 static void add_event(tbc_command_buffer *commands, tbc_step_kind kind, tbc_event *event, uint64_t value)
 {
