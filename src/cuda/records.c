@@ -10,7 +10,6 @@ typedef struct tbc_cuda_record {
         tbc_texture_record texture;
         tbc_sampler_record sampler;
     };
-    uint64_t units[TBC_HARDWARE_SAMPLERS]; // Texture objects. `texture.hardware` points here if they exist.
     cu_address address;
     struct tbc_cuda_record *next_free;
 } record;
@@ -52,18 +51,8 @@ static cu_result take(tbc_gpu *gpu, record **taken)
     return result;
 }
 
-static void destroy_units(record *r)
-{
-    for (size_t i = 0; i < TBC_HARDWARE_SAMPLERS; i++) {
-        if (r->units[i])
-            tbc_cu.texture_destroy(r->units[i]);
-        r->units[i] = 0;
-    }
-}
-
 static void give_back(tbc_gpu *gpu, record *r)
 {
-    destroy_units(r);
     pthread_mutex_lock(&gpu->record_lock);
     r->next_free = gpu->free_records;
     gpu->free_records = r;
@@ -97,8 +86,14 @@ static int unit_format(uint32_t layout)
     return 0;
 }
 
+static void destroy_units(tbc_texture_record *texture, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        tbc_cu.texture_destroy(texture->hardware[i]);
+}
+
 // Over pitched memory, the units serve a single 2-D level. Kernels sample anything else in software.
-static bool create_units(const tbc_gpu *gpu, const tbc_texture *texture, record *r)
+static bool create_units(const tbc_gpu *gpu, tbc_texture *texture)
 {
     static const int modes[TBC_HARDWARE_SAMPLERS] = {
         [TBC_HARDWARE_CLAMP] = CU_ADDRESS_CLAMP,
@@ -117,14 +112,13 @@ static bool create_units(const tbc_gpu *gpu, const tbc_texture *texture, record 
         .pitch = level->row_bytes,
     };
     bool readable = !texture->info.usage || (texture->info.usage & TBC_USAGE_SHADER_READ);
-    if (texture->info.type != TBC_TEXTURE_2D || !readable || !resource.format ||
+    if (texture->info.type != TBC_TEXTURE_2D || texture->record.level_count > 1 || !readable || !resource.format ||
         level->address % gpu->texture_alignment || level->row_bytes % gpu->pitch_alignment)
         return false;
     for (size_t i = 0; i < TBC_HARDWARE_SAMPLERS; i++) {
         cu_sampling sampling = {{modes[i], modes[i], modes[i]}, CU_FILTER_LINEAR, .flags = CU_NORMALISED_COORDINATES};
-        if (tbc_cu.texture_create(&r->units[i], &resource, &sampling, NULL)) {
-            r->units[i] = 0;
-            destroy_units(r);
+        if (tbc_cu.texture_create(&texture->record.hardware[i], &resource, &sampling, NULL)) {
+            destroy_units(&texture->record, i);
             return false;
         }
     }
@@ -137,9 +131,12 @@ bool tbc_cuda_texture_create(tbc_texture *texture, tbc_error **err)
     record *r;
     cu_result result = take(gpu, &r);
     if (!result) {
-        texture->record.hardware = create_units(gpu, texture, r) ? r->address + offsetof(record, units) : 0;
+        bool has_units = create_units(gpu, texture);
+        texture->record.layout |= has_units ? TBC_LAYOUT_HAS_HARDWARE : 0;
         r->texture = texture->record;
         result = publish(gpu, r, &texture->record_address, &texture->state);
+        if (result && has_units)
+            destroy_units(&texture->record, TBC_HARDWARE_SAMPLERS);
     }
     tbc_cuda_leave();
     return tbc_cuda_check(gpu, result, err, "create a texture");
@@ -161,6 +158,8 @@ bool tbc_cuda_sampler_create(tbc_sampler *sampler, tbc_error **err)
 void tbc_cuda_texture_destroy(tbc_texture *texture)
 {
     give_back(tbc_cuda_enter(texture->device), texture->state);
+    if (texture->record.layout & TBC_LAYOUT_HAS_HARDWARE)
+        destroy_units(&texture->record, TBC_HARDWARE_SAMPLERS);
     tbc_cuda_leave();
 }
 

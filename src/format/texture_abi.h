@@ -35,6 +35,7 @@ enum tbc_packing {
 #define TBC_LAYOUT_CHANNELS(layout) ((layout) >> 8 & 0xF)
 #define TBC_LAYOUT_ENCODING(layout) ((layout) >> 12 & 0xF)
 #define TBC_LAYOUT_PACKING(layout) ((layout) >> 16 & 0xF)
+#define TBC_LAYOUT_HAS_HARDWARE (1 << 20) // In a record only: its `hardware` is set.
 
 // Texel (x, y, z) lies at address + z * slice_bytes + y * row_bytes + x * bytes, where z is a volume's depth, an
 // array's layer, or 6 * layer + face in a cube. `address` and both pitches are multiples of the texel's size.
@@ -45,7 +46,7 @@ typedef struct tbc_level_record {
     uint32_t width, height, depth; // `depth` is the range of z.
 } tbc_level_record;
 
-// A GPU's own sampling objects for a texture, in order. Each filters level 0 linearly at normalised coordinates.
+// A GPU's own sampling objects for a texture, in order. Each filters its one level linearly at normalised coordinates.
 enum tbc_hardware_sampler {
     TBC_HARDWARE_CLAMP,
     TBC_HARDWARE_ZERO,
@@ -57,7 +58,7 @@ enum tbc_hardware_sampler {
 typedef struct tbc_texture_record {
     uint32_t layout;
     uint32_t level_count;
-    uint64_t hardware; // The address of a device's own sampling objects for this texture, or 0.
+    uint64_t hardware[TBC_HARDWARE_SAMPLERS];
     tbc_level_record levels[TBC_MAX_MIP_LEVELS];
 } tbc_texture_record;
 

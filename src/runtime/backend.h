@@ -28,7 +28,7 @@ struct tbc_backend {
     // Copies at once, without waiting for queues. The host's side is any memory.
     bool (*copy_now)(tbc_device *device, const tbc_copy *copy, tbc_error **err);
 
-    // Put `record` where kernels can read it and set `record_address`. May set `record.hardware` and `state` first.
+    // Put `record` where kernels can read it and set `record_address`. May complete `record` and set `state` first.
     bool (*texture_create)(tbc_texture *texture, tbc_error **err);
     void (*texture_destroy)(tbc_texture *texture);
     bool (*sampler_create)(tbc_sampler *sampler, tbc_error **err);

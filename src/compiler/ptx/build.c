@@ -50,7 +50,7 @@ LLVMValueRef tbc_ptx_assembly(LLVMBuilderRef builder, LLVMTypeRef result, const 
     LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true, false,
                                          LLVMInlineAsmDialectATT, false);
     LLVMValueRef call = LLVMBuildCall2(builder, type, code, arguments, count, "");
-    unsigned convergent = LLVMGetEnumAttributeKindForName("convergent", strlen("convergent"));
+    unsigned convergent = tbc_attribute_kind("convergent");
     LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
                              LLVMCreateEnumAttribute(LLVMGetGlobalContext(), convergent, 0));
     return call;

@@ -1,7 +1,5 @@
 // A launch's parameter lies in the GPU's constant bank, where an operand costs no instruction and needs no copy first.
 // So `set_bytes` data and the heads of texture records travel there, and the loads that can are pointed at them.
-#include <string.h>
-
 #include <llvm-c/Target.h>
 
 #include "compiler/ptx/ptx.h"
@@ -49,7 +47,7 @@ static bool is_plain_load(LLVMValueRef value)
 
 static bool is_invariant(LLVMValueRef load)
 {
-    return LLVMGetMetadata(load, LLVMGetMDKindID("invariant.load", strlen("invariant.load"))) != NULL;
+    return LLVMGetMetadata(load, tbc_metadata_kind("invariant.load")) != NULL;
 }
 
 // `reachable` is false past an index that may lead out of the carried bytes, or that differs between lanes: the
@@ -126,6 +124,6 @@ void tbc_ptx_carry_arguments(const tbc_ptx *ptx, const tbc_divergence *divergenc
         follows |= carry(ptx, divergence, entry);
     if (follows)
         LLVMSetInitializer(
-            LLVMAddGlobalInAddressSpace(ptx->module, LLVMInt32Type(), TBC_CUDA_FOLLOWS_SYMBOL, TBC_PTX_GLOBAL),
+            LLVMAddGlobalInAddressSpace(ptx->module, LLVMInt32Type(), TBC_CUDA_FOLLOWS_SYMBOL, TBC_IR_DEVICE),
             tbc_i32(1));
 }

@@ -27,8 +27,7 @@ static void declare_entry(tbc_ptx *ptx)
     ptx->function =
         LLVMAddFunction(ptx->module, TBC_KERNEL_SYMBOL, LLVMFunctionType(LLVMVoidType(), &pointer, 1, false));
     LLVMAddAttributeAtIndex(ptx->function, 1,
-                            LLVMCreateTypeAttribute(LLVMGetGlobalContext(),
-                                                    LLVMGetEnumAttributeKindForName("byval", strlen("byval")),
+                            LLVMCreateTypeAttribute(LLVMGetGlobalContext(), tbc_attribute_kind("byval"),
                                                     LLVMArrayType2(LLVMInt8Type(), size)));
     tbc_add_attribute(ptx->function, 1, "align", TBC_CUDA_CARRIED_ALIGNMENT);
     tbc_add_attribute(ptx->function, 1, "readonly", 0);
@@ -49,7 +48,7 @@ static LLVMValueRef axis_of(const entry *e, size_t offset, int axis)
 
 static LLVMValueRef address_at(const tbc_ptx *ptx, LLVMBuilderRef builder, size_t offset)
 {
-    return tbc_ptx_parameter(ptx, builder, LLVMPointerType(LLVMInt8Type(), TBC_PTX_GLOBAL), offset);
+    return tbc_ptx_parameter(ptx, builder, LLVMPointerType(LLVMInt8Type(), TBC_IR_DEVICE), offset);
 }
 
 static void read_sizes(entry *e)
@@ -96,7 +95,7 @@ static void read_indirect_counts(entry *e)
     for (int axis = 0; axis < 3; axis++) {
         LLVMValueRef field = tbc_ptx_offset(e->builder, address, tbc_i64(axis * sizeof(uint32_t)));
         read[axis] = LLVMBuildLoad2(e->builder, LLVMInt32Type(), field, "");
-        LLVMSetMetadata(read[axis], LLVMGetMDKindID("invariant.load", strlen("invariant.load")), LLVMMDNode(NULL, 0));
+        LLVMSetMetadata(read[axis], tbc_metadata_kind("invariant.load"), LLVMMDNode(NULL, 0));
     }
     end_if(e, after, builtins + TBC_BUILTIN_GROUP_COUNT, read, 3);
     for (int axis = 0; axis < 3; axis++) {
@@ -150,7 +149,7 @@ static void run_thread(entry *e)
 static bool uses_threadgroup_memory(LLVMModuleRef module)
 {
     for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == TBC_PTX_SHARED)
+        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == TBC_IR_THREADGROUP)
             return true;
     return LLVMGetNamedFunction(module, "__tbc_threadgroup_address") != NULL;
 }
@@ -223,7 +222,7 @@ static LLVMValueRef bound_threadgroup_memory(const tbc_ptx *ptx, LLVMBuilderRef 
     LLVMValueRef memory = LLVMGetNamedGlobal(ptx->module, "tbc_bound_memory");
     if (!memory) {
         memory = LLVMAddGlobalInAddressSpace(ptx->module, LLVMArrayType2(LLVMInt8Type(), 0), "tbc_bound_memory",
-                                             TBC_PTX_SHARED);
+                                             TBC_IR_THREADGROUP);
         LLVMSetAlignment(memory, 16);
     }
     // The mask changes nothing, but shows the optimiser the alignment.

@@ -10,31 +10,48 @@
 // The operands of MULTIPLY.
 enum { KIND, A0, A1, B0, B1, C0, C1 };
 
-// The transpose of a load is a load the other way round.
-static void fold_transpose(LLVMValueRef transpose)
+// The operands of LOAD.
+enum { OWN, ROW, ALIGNED };
+
+static bool is_aligned_load(LLVMValueRef value)
 {
-    LLVMValueRef load = LLVMGetOperand(transpose, 0);
-    if (!tbc_calls(load, LOAD))
-        return;
-    LLVMValueRef other_way = tbc_ptx_bool(!tbc_constant_operand(load, 1));
-    tbc_replace(transpose, tbc_build_call(tbc_before(load), LOAD, LLVMInt32Type(),
-                                          TBC_VALUES(LLVMGetOperand(load, 0), other_way)));
-    if (!LLVMGetFirstUse(load))
-        LLVMInstructionEraseFromParent(load);
+    return tbc_calls(value, LOAD) && LLVMGetOperand(value, ALIGNED) == tbc_ptx_bool(true);
 }
 
-static void lower_movement(LLVMValueRef call)
+static LLVMValueRef load_matrix(LLVMValueRef load, bool transposed)
 {
-    LLVMBuilderRef builder = tbc_before(call);
-    LLVMValueRef source = LLVMGetOperand(call, 0);
-    if (tbc_calls(call, TRANSPOSE))
-        tbc_replace(call, tbc_ptx_assembly(builder, LLVMInt32Type(), "movmatrix.sync.aligned.m8n8.trans.b16 $0, $1;",
-                                           "=r,r", &source, 1));
-    else
-        tbc_replace(call, tbc_build_call(builder,
-                                         tbc_format("llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1%s.b16.p3",
-                                                    tbc_constant_operand(call, 1) ? ".trans" : ""),
-                                         LLVMInt32Type(), &source, 1));
+    const char *name = tbc_format("llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1%s.b16.p3", transposed ? ".trans" : "");
+    return tbc_build_call(tbc_before(load), name, LLVMInt32Type(), TBC_VALUES(LLVMGetOperand(load, ROW)));
+}
+
+static void lower_load(LLVMValueRef load)
+{
+    if (!LLVMGetFirstUse(load)) {
+        LLVMInstructionEraseFromParent(load);
+    } else if (is_aligned_load(load)) {
+        tbc_replace(load, load_matrix(load, false));
+    } else {
+        LLVMValueRef word = LLVMBuildLoad2(tbc_before(load), LLVMInt32Type(), LLVMGetOperand(load, OWN), "");
+        LLVMSetAlignment(word, 2);
+        tbc_replace(load, word);
+    }
+}
+
+static LLVMValueRef transposed(LLVMValueRef transpose)
+{
+    LLVMValueRef source = LLVMGetOperand(transpose, 0);
+    if (is_aligned_load(source))
+        return load_matrix(source, true);
+    return tbc_ptx_assembly(tbc_before(transpose), LLVMInt32Type(), "movmatrix.sync.aligned.m8n8.trans.b16 $0, $1;",
+                            "=r,r", &source, 1);
+}
+
+// A matrix that is loaded transposed and then multiplied by is transposed twice.
+static void cancel_transposes(LLVMValueRef transpose)
+{
+    LLVMValueRef source = LLVMGetOperand(transpose, 0);
+    if (tbc_calls(source, TRANSPOSE))
+        LLVMReplaceAllUsesWith(transpose, LLVMGetOperand(source, 0));
 }
 
 // `lower` may be NULL.
@@ -128,32 +145,28 @@ static LLVMValueRef lower_product(LLVMValueRef upper)
     return lower;
 }
 
-static tbc_values calls_of(const tbc_ptx *ptx, const char *name)
-{
-    tbc_values calls = {0}, instructions = tbc_instructions(ptx->function);
-    TBC_EACH (instruction, instructions)
-        if (tbc_calls(*instruction, name))
-            TBC_PUSH(calls, *instruction);
-    return calls;
-}
-
 void tbc_ptx_lower_matrices(const tbc_ptx *ptx)
 {
     if (!ptx->renumbered)
         return;
+    tbc_values calls = tbc_calls_to(ptx->module, TRANSPOSE);
+    TBC_EACH (call, calls)
+        cancel_transposes(*call);
+    tbc_run_passes(ptx->module, "function(dce)", NULL);
+
     tbc_map partners = {0};
-    tbc_values calls = calls_of(ptx, MULTIPLY);
+    calls = tbc_instructions(ptx->function);
     TBC_EACH (call, calls) {
-        LLVMValueRef partner = tbc_map_get(&partners, *call) ? NULL : lower_product(*call);
+        LLVMValueRef partner =
+            !tbc_map_get(&partners, *call) && tbc_calls(*call, MULTIPLY) ? lower_product(*call) : NULL;
         if (partner)
             tbc_map_put(&partners, partner, partner);
     }
-    calls = calls_of(ptx, TRANSPOSE);
+    calls = tbc_calls_to(ptx->module, TRANSPOSE);
     TBC_EACH (call, calls)
-        fold_transpose(*call);
-    calls = tbc_instructions(ptx->function);
+        tbc_replace(*call, transposed(*call));
+    calls = tbc_calls_to(ptx->module, LOAD);
     TBC_EACH (call, calls)
-        if (tbc_ptx_is_matrix_call(*call))
-            lower_movement(*call);
-    tbc_run_passes(ptx->module, "function(instcombine<no-verify-fixpoint>)", NULL);
+        lower_load(*call);
+    tbc_run_passes(ptx->module, "function(instcombine<no-verify-fixpoint>,infer-alignment)", NULL);
 }

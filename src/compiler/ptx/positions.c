@@ -1,13 +1,11 @@
 // Where a thread is. Blocks are flat, so every position comes from its index in the block.
-#include <string.h>
-
 #include "compiler/ptx/ptx.h"
 
 static LLVMValueRef thread_index(const tbc_ptx *ptx, LLVMBuilderRef builder)
 {
     unsigned threads = ptx->group_threads ? ptx->group_threads : TBC_MAX_GROUP_THREADS;
     LLVMValueRef index = tbc_ptx_special_register(builder, "tid.x");
-    LLVMSetMetadata(index, LLVMGetMDKindID("range", strlen("range")),
+    LLVMSetMetadata(index, tbc_metadata_kind("range"),
                     LLVMMDNode(TBC_VALUES(tbc_i32(0), tbc_i32(tbc_round_up(threads, TBC_SIMD_WIDTH)))));
     return tbc_ptx_metal_thread(ptx, builder, index);
 }

@@ -6,8 +6,6 @@
 #include "compiler/kernel.h"
 #include "format/cuda_abi.h"
 
-enum { TBC_PTX_GLOBAL = 1, TBC_PTX_SHARED = 3 };
-
 // Placeholders that the steps leave in the thread's function, for the entry point to fill in.
 #define TBC_PTX_THREAD_EXISTS "__tbc_thread_exists" // i1 (): false in the lanes that only fill up a warp.
 #define TBC_PTX_PARAMETER "__tbc_parameter"         // ptr (): the launch's parameter.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "simdgroup.h"
+#include "tensor_cores.h"
 
 namespace __tbc
 {
@@ -27,6 +28,8 @@ __TBC_INLINE constexpr uint lane_holding(uint row, uint column)
 // a * b + c, summed in float.
 template <class A, class B> __TBC_INLINE float2 multiply_fragments(vec<A, 2> a, vec<B, 2> b, float2 c)
 {
+    if (has_tensor_cores<A, B>())
+        return multiply_on_tensor_cores(a, b, c);
     const uint row = own_lane() & lane_row_bits, column = own_lane() & lane_column_bits;
     const float a0 = a.x, a1 = a.y, b0 = b.x, b1 = b.y;
 #pragma unroll
@@ -40,6 +43,8 @@ template <class A, class B> __TBC_INLINE float2 multiply_fragments(vec<A, 2> a, 
 
 template <class T> __TBC_INLINE vec<T, 2> transpose_fragment(vec<T, 2> pair)
 {
+    if (__tbc_on_gpu())
+        return as_type<vec<T, 2>>(__tbc_tensor_transpose(as_type<uint>(pair)));
     const uint row = fragment_row(), source = lane_holding(fragment_column(), row), word = as_type<uint>(pair);
     const uint first = shuffle(word, source) >> row % 2 * 16, second = shuffle(word, source + 2) >> row % 2 * 16;
     return as_type<vec<T, 2>>((first & 0xFFFF) | second << 16);
@@ -54,6 +59,8 @@ template <class P> __TBC_INLINE vec<plain<P>, 2> load_fragment(const P *corner, 
         // One word for both, since a CPU cannot gather anything shorter.
         uint word;
         __builtin_memcpy(&word, corner + row * stride + column, sizeof word);
+        if constexpr (space_of<P> == space_of<threadgroup int>)
+            word = __tbc_on_gpu() ? load_for_tensor_cores(corner, stride, row * stride + column) : word;
         return transposed ? transpose_fragment(as_type<Pair>(word)) : as_type<Pair>(word);
     } else {
         const P *first = transposed ? corner + column * stride + row : corner + row * stride + column;

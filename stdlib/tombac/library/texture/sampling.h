@@ -3,6 +3,7 @@
 
 #include "../graphics.h"
 #include "footprint.h"
+#include "units.h"
 
 namespace __tbc
 {
@@ -166,6 +167,9 @@ template <geometry Geometry> struct lookup {
     template <class S> vec<S, 4> sample()
     {
         constexpr bool may_blend = __is_same(S, float);
+        if constexpr (may_blend && Geometry == geometry::plane)
+            if (__tbc_on_gpu() && !compares && hardware_sampler(texture, how) != TBC_HARDWARE_SAMPLERS)
+                return sample_in_hardware(texture, how, coordinates.x, coordinates.y, at.offset);
         const uint corners = may_blend && how.get(TBC_SAMPLER_MAG_LINEAR, 2) ? 1 << footprint<Geometry>::axes : 1;
         vec<S, 4> base = 0, sum = 0;
         each_footprint(may_blend, [&](const footprint<Geometry> &around, bool is_first, float share) {
