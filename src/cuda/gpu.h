@@ -88,6 +88,11 @@ bool tbc_cuda_assemble(tbc_device *device, const char *ptx, size_t size, tbc_tex
 bool tbc_cuda_load(tbc_device *device, tbc_code *code, const char *cubin, size_t size, tbc_error **err);
 void tbc_cuda_unload(tbc_device *device, tbc_code *code);
 
+// overlap.c
+bool tbc_cuda_is_inline(const tbc_dispatch *dispatch, uint32_t word); // It holds an offset into tbc_batch.bytes.
+bool tbc_cuda_buffers_are_disjoint(const tbc_dispatch *dispatch);     // None that is written overlaps another.
+bool tbc_cuda_may_write(const tbc_dispatch *dispatch, cu_address address, size_t size);
+
 // prepare.c and launch.c
 bool tbc_cuda_prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **err);
 bool tbc_cuda_needs_bytes_on_device(const tbc_dispatch *dispatch);

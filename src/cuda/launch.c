@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cuda/gpu.h"
-#include "format/reflection.h"
 
 // Kernels may read a little past their threadgroup memory, as they do past buffers.
 enum { SHARED_SLACK = 128 };
@@ -16,14 +15,6 @@ static bool is_carried(const tbc_variant *variant, uint32_t word)
 {
     for (uint32_t i = 0; i < variant->carried_count; i++)
         if (variant->carried[i].word == word)
-            return true;
-    return false;
-}
-
-static bool is_inline(const tbc_dispatch *dispatch, uint32_t word)
-{
-    for (unsigned i = 0; i < dispatch->inline_count; i++)
-        if (dispatch->inline_words[i] == word)
             return true;
     return false;
 }
@@ -43,41 +34,12 @@ static void pack_carried(const tbc_cuda_pass *pass, const tbc_dispatch *dispatch
     for (uint32_t i = 0; i < variant->carried_count; i++) {
         const uint64_t *words = dispatch->block->words + variant->carried[i].word;
         char *place = packed->bytes + tbc_cuda_carried_offset(variant, dispatch->pipeline->word_count, i);
-        bool is_bytes = is_inline(dispatch, variant->carried[i].word);
+        bool is_bytes = tbc_cuda_is_inline(dispatch, variant->carried[i].word);
         const void *source = is_bytes ? pass->bytes + words[0] : tbc_cuda_record_at(pass->gpu, words[0]);
         memset(place, 0, variant->carried[i].size);
         if (source)
             memcpy(place, source, is_bytes ? words[1] : variant->carried[i].size);
     }
-}
-
-static bool holds_pointer(const tbc_type *type)
-{
-    if (type->kind == TBC_TYPE_POINTER || (type->kind == TBC_TYPE_ARRAY && holds_pointer(type->element)))
-        return true;
-    for (size_t i = 0; i < type->member_count; i++)
-        if (holds_pointer(type->members[i]->type))
-            return true;
-    return false;
-}
-
-// Metal reads the counts before any thread runs, but here each block does as it starts.
-static bool may_overwrite_counts(const tbc_dispatch *dispatch)
-{
-    const tbc_reflection *reflection = dispatch->pipeline->function->reflection;
-    uint64_t counts = dispatch->block->indirect;
-    for (size_t i = 0; i < reflection->argument_count; i++) {
-        const tbc_argument *argument = reflection->arguments[i];
-        if (argument->kind != TBC_ARGUMENT_BUFFER || !argument->used)
-            continue;
-        if (holds_pointer(argument->type))
-            return true;
-        const uint64_t *words = dispatch->block->words + tbc_argument_word(reflection, i);
-        for (uint32_t slot = 0; (argument->access & TBC_ACCESS_WRITE) && slot < argument->slot_count; slot++)
-            if (words[2 * slot] < counts + 3 * sizeof(uint32_t) && counts < words[2 * slot] + words[2 * slot + 1])
-                return true;
-    }
-    return false;
 }
 
 static uint32_t resident_blocks(const tbc_gpu *gpu, tbc_cuda_code *code, uint32_t threads, uint32_t shared_bytes)
@@ -129,7 +91,8 @@ cu_result tbc_cuda_launch_dispatch(const tbc_cuda_pass *pass, tbc_dispatch *disp
         grid[0] = looping_grid(pass->gpu, dispatch, &packed.launch);
         grid[1] = grid[2] = 1;
     }
-    if (block->indirect && may_overwrite_counts(dispatch)) {
+    // Metal reads the counts before any thread runs, but here each block does as it starts.
+    if (block->indirect && tbc_cuda_may_write(dispatch, block->indirect, 3 * sizeof(uint32_t))) {
         cu_result result = tbc_cu.copy(pass->counts, block->indirect, 3 * sizeof(uint32_t), pass->stream);
         if (result)
             return result;

@@ -56,6 +56,7 @@ bool tbc_cuda_prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **e
     wanted->whole_groups = true;
     wanted->indirect = block->indirect != 0;
     wanted->cancellable = dispatch->cancellable;
+    wanted->disjoint = tbc_cuda_buffers_are_disjoint(dispatch);
     for (int axis = 0; axis < 3; axis++) {
         wanted->group_size[axis] = (uint16_t)block->group_size[axis];
         if (!block->indirect) {

@@ -22,11 +22,11 @@ static json_t *carried_to_json(const tbc_variant *variant)
 json_t *tbc_variant_to_json(const tbc_variant *variant)
 {
     const uint16_t *size = variant->group_size;
-    return json_pack("{ss s[iii] si si sb sb sb sb sb so so}", "target", variant->target, "group_size", size[0],
+    return json_pack("{ss s[iii] si si sb sb sb sb sb sb so so}", "target", variant->target, "group_size", size[0],
                      size[1], size[2], "lane_row", variant->lane_row, "max_threads", variant->max_threads,
                      "whole_groups", variant->whole_groups, "whole_rows", variant->whole_rows, "indirect",
-                     variant->indirect, "cancellable", variant->cancellable, "checked", variant->checked, "states",
-                     states_to_json(variant), "carried", carried_to_json(variant));
+                     variant->indirect, "cancellable", variant->cancellable, "checked", variant->checked, "disjoint",
+                     variant->disjoint, "states", states_to_json(variant), "carried", carried_to_json(variant));
 }
 
 static uint32_t number(const json_t *json)
@@ -54,6 +54,7 @@ bool tbc_variant_from_json(const json_t *json, tbc_variant *variant)
         .indirect = flag(json, "indirect"),
         .cancellable = flag(json, "cancellable"),
         .checked = flag(json, "checked"),
+        .disjoint = flag(json, "disjoint"),
         .state_count = (uint32_t)json_array_size(states),
         .carried_count = (uint32_t)json_array_size(carried),
     };

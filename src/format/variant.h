@@ -23,7 +23,7 @@ typedef struct tbc_variant {
     bool indirect;        // CUDA: loops over the threadgroups, whose counts may be at tbc_kernel_block.indirect.
     bool cancellable;     // CUDA: threads stop at a deadline.
     bool checked;         // CPU: instrumented for the checker.
-    bool reserved;
+    bool disjoint;        // CUDA: no buffer that the kernel may write overlaps another.
     // The layout of the texture, or the state of the sampler, that an argument word holds.
     uint32_t state_count;
     struct {

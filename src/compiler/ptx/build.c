@@ -3,6 +3,11 @@
 
 #include "compiler/ptx/ptx.h"
 
+bool tbc_ptx_is_plain_load(LLVMValueRef value)
+{
+    return LLVMIsALoadInst(value) && !LLVMGetVolatile(value) && LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic;
+}
+
 LLVMValueRef tbc_ptx_bool(bool value)
 {
     return LLVMConstInt(LLVMInt1Type(), value, false);

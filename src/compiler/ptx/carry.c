@@ -1,8 +1,7 @@
 // A launch's parameter lies in the GPU's constant bank, where an operand costs no instruction and needs no copy first.
 // So `set_bytes` data and the heads of texture records travel there, and the loads that can are pointed at them.
-#include <llvm-c/Target.h>
-
 #include "compiler/ptx/ptx.h"
+#include "compiler/support/layout.h"
 
 typedef struct carried {
     const tbc_divergence *divergence;
@@ -13,36 +12,12 @@ typedef struct carried {
     bool written;     // And that may be a store.
 } carried;
 
-// The bytes that the constant indices of a GEP add.
-static int64_t constant_offset(LLVMTargetDataRef layout, LLVMValueRef gep)
-{
-    int64_t offset = 0;
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
-    for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
-        LLVMValueRef operand = LLVMGetOperand(gep, i);
-        int64_t index = LLVMIsAConstantInt(operand) ? LLVMConstIntGetSExtValue(operand) : 0;
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            offset += (int64_t)LLVMOffsetOfElement(layout, type, (unsigned)index);
-            type = LLVMStructGetTypeAtIndex(type, (unsigned)index);
-            continue;
-        }
-        type = i > 1 ? LLVMGetElementType(type) : type;
-        offset += index * (int64_t)LLVMABISizeOfType(layout, type);
-    }
-    return offset;
-}
-
 static bool has_constant_indices(LLVMValueRef gep)
 {
     for (int i = 1; i < LLVMGetNumOperands(gep); i++)
         if (!LLVMIsAConstantInt(LLVMGetOperand(gep, i)))
             return false;
     return true;
-}
-
-static bool is_plain_load(LLVMValueRef value)
-{
-    return LLVMIsALoadInst(value) && !LLVMGetVolatile(value) && LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic;
 }
 
 static bool is_invariant(LLVMValueRef load)
@@ -58,8 +33,8 @@ static void follow(carried *c, LLVMValueRef pointer, int64_t offset, bool reacha
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsAGetElementPtrInst(user)) {
             bool steady = has_constant_indices(user) || (whole && !tbc_is_varying(c->divergence, user));
-            follow(c, user, offset + constant_offset(c->layout, user), reachable && steady, whole);
-        } else if (!is_plain_load(user)) {
+            follow(c, user, offset + (int64_t)tbc_constant_offset(c->layout, user), reachable && steady, whole);
+        } else if (!tbc_ptx_is_plain_load(user)) {
             c->followed = c->written = true;
         } else if (reachable && offset >= 0 && offset + LLVMStoreSizeOfType(c->layout, LLVMTypeOf(user)) <= c->size) {
             TBC_PUSH(c->loads, user);

@@ -92,6 +92,7 @@ void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out)
     LLVMTargetMachineRef machine = tbc_target_machine("nvptx64-nvidia-cuda", processor_for(ptx.generation), "+ptx78");
     LLVMSetModuleDataLayout(ptx.module, LLVMCreateTargetDataLayout(machine));
 
+    tbc_ptx_mark_read_only(&ptx);
     dismiss_spare_lanes(&ptx);
     tbc_flow_normalise(ptx.function);
     tbc_ptx_isolate_collectives(&ptx);

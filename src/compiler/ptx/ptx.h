@@ -24,6 +24,9 @@ typedef struct tbc_ptx {
     bool renumbered;
 } tbc_ptx;
 
+// read_only.c: marks the loads that no store can affect.
+void tbc_ptx_mark_read_only(const tbc_ptx *ptx);
+
 // carry.c: reads from the parameter what the launch carries there.
 void tbc_ptx_carry_arguments(const tbc_ptx *ptx, const tbc_divergence *divergence);
 
@@ -61,6 +64,7 @@ typedef struct tbc_ptx_positions {
 void tbc_ptx_locate_thread(const tbc_ptx *ptx, LLVMBuilderRef builder, tbc_ptx_positions *positions);
 
 // build.c
+bool tbc_ptx_is_plain_load(LLVMValueRef value);
 LLVMValueRef tbc_ptx_bool(bool value);
 LLVMValueRef tbc_ptx_special_register(LLVMBuilderRef builder, const char *name); // Such as "tid.x".
 LLVMValueRef tbc_ptx_offset(LLVMBuilderRef builder, LLVMValueRef pointer, LLVMValueRef bytes);
