@@ -68,6 +68,6 @@ typedef float __tbc_floats2 __attribute__((ext_vector_type(2)));
 __TBC_PURE __tbc_floats2 __tbc_tensor_multiply(unsigned kind, unsigned a0, unsigned a1, unsigned b0, unsigned b1,
                                                float c0, float c1);
 __TBC_PURE unsigned __tbc_tensor_transpose(unsigned pair);
-unsigned __tbc_tensor_load(const __attribute__((opencl_local)) void *own, const __attribute__((opencl_local)) void *row,
-                           bool aligned);
+__attribute__((pure)) unsigned __tbc_tensor_load(const __attribute__((opencl_local)) void *own,
+                                                 const __attribute__((opencl_local)) void *row, bool aligned);
 }

@@ -77,10 +77,10 @@ static void describe(LLVMValueRef function, const char *name)
     bool across_lanes = tbc_starts_with(name, "__tbc_simd_") && strcmp(name, "__tbc_simd_barrier") != 0;
     if (across_lanes || strcmp(name, "__tbc_converge") == 0) {
         tbc_add_attribute(function, whole, "memory", INACCESSIBLE_MEMORY);
-    } else if (is_pure(function)) {
+    } else if (is_pure(function) && !tbc_starts_with(name, "__tbc_tensor_")) {
         make_movable(function);
         tbc_add_attribute(function, whole, "memory", NO_MEMORY);
-        if (strcmp(name, "__tbc_record_state") != 0) // That one may become a load.
+        if (strcmp(name, "__tbc_record_state") != 0 && strcmp(name, "__tbc_gpu_sample") != 0) // Those can fault.
             tbc_add_attribute(function, whole, "speculatable", 0);
         return;
     }
