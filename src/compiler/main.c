@@ -13,8 +13,6 @@
 #include "compiler/support/report.h"
 #include "format/protocol.h"
 
-int tbc_front_tool(int argc, char **argv); // NOLINT(readability-redundant-declaration)
-
 enum { CPU_SECONDS = 600 };
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 static const rlim_t address_space_bytes = RLIM_INFINITY; // Their shadow memory takes terabytes of it.

@@ -96,4 +96,7 @@ const json_t *tbc_front_options(const tbc_front_library *library);
 // Builds listed functions, or instantiations such as "square<float, 4>", into one module.
 tbc_front_program tbc_front_build(tbc_front_library *library, const char *const *names, size_t count);
 
+// tombac-cc with arguments, which is how the build makes the standard library. Returns the exit status.
+int tbc_front_tool(int argc, char **argv);
+
 #endif

@@ -17,6 +17,8 @@ template <class T, size_t N> using packed_vec = packed_vector<vector<T[N]>>;
 
 namespace __tbc
 {
+using metal::packed_vec, metal::vec;
+
 template <class V, int... Lanes> struct swizzle;
 
 template <class T> struct shape {
@@ -33,7 +35,8 @@ template <class T, size_t N> struct shape<metal::vector<T[N]>> {
     static constexpr bool is_vector = true;
 };
 
-template <class V> struct shape<metal::packed_vector<V>> : shape<V> {};
+template <class V> struct shape<metal::packed_vector<V>> : shape<V> {
+};
 
 // These take scalars, vectors and packed vectors, without qualifiers.
 template <class T> using scalar_of = typename shape<T>::scalar;

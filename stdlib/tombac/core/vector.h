@@ -12,12 +12,12 @@
 #define __TBC_UPDATE_STEP(op, qualifier)                                                                               \
     __TBC_INLINE constexpr auto &operator op##op() qualifier                                                           \
     {                                                                                                                  \
-        return *this = __value(*this) op __value(1);                                                                                \
+        return *this = __value(*this) op __value(1);                                                                   \
     }                                                                                                                  \
     __TBC_INLINE constexpr __value operator op##op(int) qualifier                                                      \
     {                                                                                                                  \
         __value before = *this;                                                                                        \
-        *this = __value(*this) op __value(1);                                                                                       \
+        *this = __value(*this) op __value(1);                                                                          \
         return before;                                                                                                 \
     }
 // clang-format off
@@ -145,5 +145,3 @@ template <class V, int... Lanes> struct swizzle {
 // clang-format on
 
 __TBC_EACH_SCALAR(__TBC_VECTOR_NAMES)
-
-using metal::packed_vec, metal::vec;

@@ -71,4 +71,4 @@ __TBC_UNARY(~, vector, requires(__is_integral(T) && !__is_same(T, bool)))
 __TBC_STEP(+)
 __TBC_STEP(-)
 
-    // clang-format on
+// clang-format on

@@ -1,0 +1,132 @@
+#include "compiler/front/clang.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/numbers.h"
+#include "compiler/front/sources.h"
+#include "compiler/support/report.h"
+
+enum { NOT_FOUND = 127, MAX_OUTPUT_BYTES = 1 << 30 };
+
+// SYCL's device mode is the one in which named address spaces both overload and convert to the default space.
+static const char *const fixed_flags[] = {
+    // clang-format off
+    "clang-19", "-cc1", "-x", "c++", "-std=c++23", "-fsycl-is-device", "-triple", "nvptx64-nvidia-cuda",
+    "-aux-triple", "x86_64-unknown-linux-gnu", // Without it, mangling __bf16 crashes.
+    "-faddress-space-map-mangling=no",         // Without it, `const device` and `constant` overloads collide.
+    "-undef", "-nostdsysteminc", "-nobuiltininc", "-fno-builtin", "-fno-rtti", "-fno-threadsafe-statics",
+    "-mconstructor-aliases", "-fconvergent-functions", "-ffp-contract=off",
+    "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
+    // Metal defines what these would let LLVM assume away.
+    "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-strict-return", "-fno-finite-loops",
+    "-O1", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free",
+    "-debug-info-kind=standalone", "-fdebug-compilation-dir=.",
+    "-Wno-everything", "-Wreturn-type", "-ferror-limit", "0", "-ftemplate-backtrace-limit=0", "-fno-spell-checking",
+    "-fno-caret-diagnostics", "-fno-diagnostics-fixit-info", "-fno-diagnostics-show-option",
+    // clang-format on
+};
+
+static int file_in_memory(const void *bytes, size_t size)
+{
+    tbc_error *error = NULL;
+    int file = tbc_file_in_memory("clang", bytes, size, &error);
+    if (file < 0)
+        tbc_give_up(TBC_ERROR_COMPILER, "%s", tbc_error_message(error));
+    return file;
+}
+
+static tbc_text read_and_close(int file)
+{
+    tbc_text text = {0};
+    tbc_error *error = NULL;
+    lseek(file, 0, SEEK_SET);
+    if (!tbc_file_read_descriptor(file, "clang's output", MAX_OUTPUT_BYTES, &text, &error))
+        tbc_give_up(TBC_ERROR_COMPILER, "%s", tbc_error_message(error));
+    close(file);
+    return text;
+}
+
+static int run_and_wait(const char *const *arguments, const int streams[3])
+{
+    signal(SIGCHLD, SIG_DFL); // A host that ignores it would hide the status.
+    pid_t child = fork();
+    if (child < 0)
+        tbc_give_up(TBC_ERROR_COMPILER, "cannot start clang-19: %s", strerror(errno));
+    if (!child) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (int i = 0; i < 3; i++)
+            dup2(streams[i], i);
+        execvp(arguments[0], (char *const *)arguments);
+        _exit(NOT_FOUND);
+    }
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+static tbc_clang_result run(const char *const *flags, const tbc_text *input)
+{
+    TBC_LIST(const char *) arguments = {0};
+    for (size_t i = 0; i < TBC_COUNT(fixed_flags); i++)
+        TBC_PUSH(arguments, fixed_flags[i]);
+    do
+        TBC_PUSH(arguments, *flags);
+    while (*flags++);
+    int streams[] = {file_in_memory(input->data, input->size), file_in_memory("", 0), file_in_memory("", 0)};
+    int status = run_and_wait(arguments.items, streams);
+    close(streams[0]);
+    tbc_clang_result result = {!status, read_and_close(streams[1]), read_and_close(streams[2])};
+    if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_FOUND)
+        tbc_give_up(TBC_ERROR_COMPILER, "compiling Metal needs clang-19, which is not on PATH; "
+                                        "install it with: sudo apt-get install clang-19");
+    return result;
+}
+
+static tbc_clang_result compile_after(const char *option, const char *prelude, const tbc_text *text)
+{
+    return run((const char *[]){option, prelude, "-fno-diagnostics-use-presumed-location", "-emit-llvm-bc", "-o", "-",
+                                "-", NULL},
+               text);
+}
+
+// Only the very build of clang that wrote a precompiled header reads it.
+static bool rejects_precompiled_header(const tbc_clang_result *result)
+{
+    const char *messages = tbc_text_string(&result->messages);
+    return !result->succeeded && strncmp(messages, TBC_CLANG_INPUT, strlen(TBC_CLANG_INPUT)) != 0 &&
+           (strstr(messages, "PCH") || strstr(messages, "AST file") || strstr(messages, "precompiled"));
+}
+
+tbc_clang_result tbc_clang_compile(const tbc_text *text)
+{
+    static bool rejected;
+    const char *precompiled = tbc_format("%s/prelude.pch", tbc_data_folder());
+    tbc_clang_result result = {0};
+    rejected = rejected || access(precompiled, R_OK);
+    if (!rejected) {
+        result = compile_after("-include-pch", precompiled, text);
+        rejected = rejects_precompiled_header(&result);
+    }
+    if (rejected) {
+        const char *header = tbc_format("%s/prelude.h", tbc_data_folder());
+        result = compile_after("-include", header, text);
+    }
+    const char *messages = tbc_text_string(&result.messages);
+    if (!result.succeeded && !strstr(messages, " error: "))
+        tbc_give_up(TBC_ERROR_COMPILER, "clang-19 failed on this source without naming an error%s%.2000s",
+                    *messages ? ":\n" : "", messages);
+    return result;
+}
+
+tbc_clang_result tbc_clang_precompile(const char *header, const char *precompiled)
+{
+    return run((const char *[]){"-fpch-instantiate-templates", "-fmodules-embed-all-files", "-fno-pch-timestamp",
+                                "-emit-pch", "-o", precompiled, header, NULL},
+               &(tbc_text){0});
+}

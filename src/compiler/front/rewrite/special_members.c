@@ -1,0 +1,115 @@
+// Metal repeats constructors and defaulted members for each address space. Here one serves them all, so the repeats go.
+#include "compiler/front/rewrite/rewrite.h"
+
+tbc_token *tbc_method_space(const tbc_declaration *function)
+{
+    tbc_token *found = function->kind == TBC_DECLARE_FUNCTION ? tbc_find(function->qualifiers, TBC_SPACES " ->") : NULL;
+    return found && !tbc_is(found, "->") ? found : NULL;
+}
+
+bool tbc_is_constructor(const tbc_declaration *function)
+{
+    const tbc_token *name = function->kind == TBC_DECLARE_FUNCTION ? tbc_first_declarator(function)->name : NULL;
+    return name && !function->type_name && !tbc_is(name, "operator") && !tbc_is(name - 1, "~");
+}
+
+static bool is_defaulted(const tbc_declaration *member)
+{
+    const tbc_declarator *declarator = tbc_first_declarator(member);
+    return member->kind == TBC_DECLARE_FUNCTION && declarator->initialiser.first &&
+           tbc_is(declarator->initialiser.first + 1, "default");
+}
+
+static const char *spell_without(tbc_span span, const char *left_out)
+{
+    const char *text = "";
+    TBC_EACH_TOKEN(token, span)
+    if (!tbc_is_any(token, left_out))
+        text = tbc_format("%s %s", text, token->word->text);
+    return text;
+}
+
+// Equal for the members that differ only in the spaces that C++ cannot tell apart there.
+static const tbc_word *signature(const tbc_declaration *member)
+{
+    const char *spaces = is_defaulted(member) ? TBC_SPACES : "thread";
+    const tbc_declarator *name = tbc_first_declarator(member);
+    const char *text = spell_without((tbc_span){name->qualifier.first, name->span.end}, "");
+    if (member->template_list)
+        text = tbc_format("%s%s", text, spell_without((tbc_span){member->span.first, member->specifiers.first}, ""));
+    TBC_EACH (parameter, member->parameters) {
+        const tbc_declarator *declarator = tbc_first_declarator(*parameter);
+        tbc_token *end = declarator->name ? declarator->name : declarator->span.end;
+        text = tbc_format("%s,%s", text, spell_without((tbc_span){(*parameter)->span.first, end}, spaces));
+    }
+    return tbc_word_of(text);
+}
+
+static const char *definition(const tbc_declaration *member)
+{
+    return spell_without((tbc_span){member->qualifiers.end, member->span.end}, TBC_SPACES);
+}
+
+static void erase_spaces(tbc_span span)
+{
+    TBC_EACH_TOKEN(token, span)
+    if (tbc_is_any(token, TBC_SPACES))
+        tbc_rewrite(token, "");
+}
+
+static void drop_repeats(tbc_unit *unit, const tbc_declaration *scope)
+{
+    tbc_map kept = {0};
+    TBC_EACH (each, scope->members) {
+        tbc_declaration *member = *each;
+        if (member->kind != TBC_DECLARE_FUNCTION || !tbc_first_declarator(member)->name ||
+            !(tbc_is_constructor(member) || is_defaulted(member) ||
+              tbc_is(tbc_first_declarator(member)->name - 1, "~")))
+            continue;
+        const tbc_word *key = signature(member);
+        const tbc_declaration *twin = tbc_map_get(&kept, key);
+        tbc_token *space = tbc_method_space(member);
+        if (!twin || (!space && !tbc_method_space(twin) && !is_defaulted(member))) {
+            tbc_map_put(&kept, key, member);
+            erase_spaces(is_defaulted(member) ? member->span : member->qualifiers);
+            continue;
+        }
+        if (strcmp(definition(twin), definition(member)) != 0)
+            tbc_unit_error(
+                unit, space ? space : member->span.first,
+                "Tombac cannot choose a constructor by the address space of the object, and this one differs "
+                "from its twin on line %u; give both the same body",
+                twin->span.first->line);
+        tbc_erase(member->span);
+        member->kind = TBC_DECLARE_OTHER;
+    }
+}
+
+// Before C++20, a class whose constructors are all defaulted is still an aggregate.
+static void keep_aggregate(const tbc_declaration *class)
+{
+    bool has_default_constructor = false;
+    TBC_EACH (member, class->members) {
+        if (tbc_is_constructor(*member) && !is_defaulted(*member))
+            return;
+        has_default_constructor |= tbc_is_constructor(*member) && !(*member)->parameters.count;
+        if ((*member)->kind == TBC_DECLARE_OTHER && tbc_is((*member)->span.first, "using"))
+            return;
+    }
+    TBC_EACH (member, class->members)
+        if (has_default_constructor && tbc_is_constructor(*member))
+            tbc_erase((*member)->span);
+}
+
+void tbc_rewrite_special_members(tbc_unit *unit)
+{
+    if (unit->stdlib)
+        return;
+    drop_repeats(unit, unit->outline->file);
+    TBC_EACH (declaration, unit->outline->all) {
+        if ((*declaration)->class.body || (*declaration)->kind == TBC_DECLARE_NAMESPACE)
+            drop_repeats(unit, *declaration);
+        if ((*declaration)->class.body)
+            keep_aggregate(*declaration);
+    }
+}

@@ -1,0 +1,3 @@
+// The whole standard library. The build adapts and precompiles it, and it precedes every user's file.
+#include "core.h"
+#include "library.h"
