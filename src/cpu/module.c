@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
-#include "runtime/spawn.h"
+#include "base/spawn.h"
 
 enum { LOCATE_SECONDS = 10 };
 

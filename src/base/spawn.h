@@ -1,6 +1,6 @@
 // Running another program to its end, without disturbing the one we live in.
-#ifndef TBC_RUNTIME_SPAWN_H
-#define TBC_RUNTIME_SPAWN_H
+#ifndef TBC_BASE_SPAWN_H
+#define TBC_BASE_SPAWN_H
 
 #include "base/text.h"
 

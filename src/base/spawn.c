@@ -1,4 +1,4 @@
-#include "runtime/spawn.h"
+#include "base/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,128 @@
+#include "base/numbers.h"
+#include "compiler/spmd/emit/access.h"
+
+// Takes a uniform base and one narrow index out of an address, where it has them: they need half the registers.
+static tbc_addresses split_by_steps(tbc_emitter *e, LLVMValueRef pointer)
+{
+    tbc_values uniform_steps = {0};
+    LLVMValueRef varying = NULL;
+    for (; !tbc_is_uniform(e, pointer); pointer = LLVMGetOperand(pointer, 0)) {
+        if (!LLVMIsAGetElementPtrInst(pointer) || (varying && !tbc_is_uniform(e, LLVMGetOperand(pointer, 1))))
+            return (tbc_addresses){0};
+        if (tbc_is_uniform(e, LLVMGetOperand(pointer, 1)))
+            TBC_PUSH(uniform_steps, pointer);
+        else
+            varying = pointer;
+    }
+    if (!varying)
+        return (tbc_addresses){0};
+    tbc_addresses split = {
+        .base = tbc_scalar_of(e, pointer), .is_signed = true, .stride = (uint64_t)tbc_step_stride(varying)};
+    TBC_EACH (step, uniform_steps)
+        split.base = tbc_rebuild(e, *step, (LLVMValueRef[3]){split.base, tbc_scalar_of(e, LLVMGetOperand(*step, 1))});
+    LLVMValueRef index = LLVMGetOperand(varying, 1);
+    bool is_narrow = (LLVMIsAZExtInst(index) || LLVMIsASExtInst(index)) &&
+                     tbc_integer_bits(LLVMTypeOf(LLVMGetOperand(index, 0))) <= 32;
+    split.index_type = is_narrow ? LLVMInt32Type() : LLVMInt64Type();
+    split.index = tbc_vector_of(e, is_narrow ? LLVMGetOperand(index, 0) : index);
+    if (is_narrow) {
+        split.is_signed =
+            LLVMIsASExtInst(index) || LLVMGetNNeg(index) || tbc_element_bytes(LLVMTypeOf(split.index)) < 4;
+        split.index =
+            LLVMBuildIntCast2(e->b, split.index, tbc_lanes_type(split.index_type), LLVMIsASExtInst(index) != NULL, "");
+    }
+    return split;
+}
+
+// The low 32 bits of a pointer's distance from `base`, without 64-bit vectors where the steps can be seen.
+static LLVMValueRef short_distance(tbc_emitter *e, LLVMValueRef pointer, LLVMValueRef base)
+{
+    LLVMTypeRef i32 = LLVMInt32Type(), lanes = tbc_lanes_type(i32);
+    if (LLVMIsAGetElementPtrInst(pointer) && !tbc_is_uniform(e, pointer)) {
+        LLVMValueRef index = LLVMBuildTrunc(e->b, tbc_vector_of(e, LLVMGetOperand(pointer, 1)), lanes, "");
+        index = LLVMBuildMul(e->b, index, tbc_integer(lanes, tbc_step_stride(pointer)), "");
+        return LLVMBuildAdd(e->b, short_distance(e, LLVMGetOperand(pointer, 0), base), index, "");
+    }
+    LLVMValueRef origin = tbc_splat(e, LLVMBuildPtrToInt(e->b, base, i32, ""), TBC_LANES);
+    return LLVMBuildSub(e->b, LLVMBuildPtrToInt(e->b, tbc_vector_of(e, pointer), lanes, ""), origin, "");
+}
+
+static tbc_addresses addresses_of(tbc_emitter *e, LLVMValueRef pointer)
+{
+    tbc_addresses split = split_by_steps(e, pointer);
+    tbc_memory memory = tbc_memory_of(pointer);
+    bool is_compact = split.base && split.index_type == LLVMInt32Type() && split.stride <= 8;
+    if (!is_compact && (memory == TBC_MEMORY_THREADGROUP || memory == TBC_MEMORY_PRIVATE)) {
+        LLVMValueRef root = pointer;
+        while (memory == TBC_MEMORY_PRIVATE && !tbc_calls(root, TBC_CPU_PRIVATE))
+            root = LLVMGetOperand(root, 0);
+        LLVMValueRef base = memory == TBC_MEMORY_PRIVATE ? tbc_scalar_of(e, root) : LLVMGetParam(e->function, 3);
+        return (tbc_addresses){base, short_distance(e, pointer, base), LLVMInt32Type(), true, 1};
+    }
+    return split.base ? split : (tbc_addresses){.index = tbc_vector_of(e, pointer), .index_type = tbc_pointer_type()};
+}
+
+tbc_addresses tbc_spill_addresses(tbc_emitter *e, LLVMValueRef pointer)
+{
+    tbc_addresses addresses = addresses_of(e, pointer);
+    addresses.index = tbc_spill(e, addresses.index);
+    return addresses;
+}
+
+LLVMValueRef tbc_lane_address(tbc_emitter *e, const tbc_addresses *spilled, LLVMValueRef lane)
+{
+    LLVMValueRef index = tbc_read_lane(e, spilled->index, spilled->index_type, lane);
+    if (!spilled->base)
+        return index;
+    return tbc_build_step(e->b, spilled->base, LLVMBuildIntCast2(e->b, index, LLVMInt64Type(), spilled->is_signed, ""),
+                          spilled->stride);
+}
+
+void tbc_access_by_lane(tbc_emitter *e, tbc_access *access, bool is_rare)
+{
+    LLVMTypeRef type = LLVMIntType(8 * access->unit);
+    tbc_addresses addresses = tbc_spill_addresses(e, access->pointer);
+    LLVMValueRef scratch[TBC_MOST_WORDS];
+    for (unsigned i = 0; i < access->count; i++)
+        scratch[i] = access->is_store ? tbc_spill(e, access->words[i]) : tbc_scratch(e);
+    tbc_lane_loop loop = tbc_lane_loop_begin(e);
+    LLVMValueRef address = tbc_lane_address(e, &addresses, loop.lane);
+    for (unsigned i = 0; i < access->count; i++) {
+        LLVMValueRef pointer = tbc_build_offset(e->b, address, access->places[i]);
+        if (access->is_store)
+            tbc_build_store(e->b, tbc_read_lane(e, scratch[i], type, loop.lane), pointer, 1);
+        else
+            tbc_write_lane(e, scratch[i], tbc_build_load(e->b, type, pointer, 1), loop.lane);
+    }
+    tbc_lane_loop_end(e, &loop, is_rare || access->count > 2);
+    for (unsigned i = 0; i < access->count && !access->is_store; i++)
+        access->words[i] = tbc_reload(e, scratch[i], type);
+}
+
+static void gather(tbc_emitter *e, tbc_access *access)
+{
+    tbc_addresses at = addresses_of(e, access->pointer);
+    if (at.base && !at.is_signed) {
+        // The instruction's 32-bit indices are signed.
+        at.index = LLVMBuildXor(e->b, at.index, tbc_integer(LLVMTypeOf(at.index), INT32_MIN), "");
+        at.base = tbc_build_step(e->b, at.base, tbc_i64(INT64_C(1) << 31), at.stride);
+    }
+    LLVMTypeRef type = tbc_lanes_type(LLVMIntType(8 * access->unit));
+    const char *name = tbc_format("llvm.masked.gather.v32i%u.v32p0", 8 * access->unit);
+    for (unsigned i = 0; i < access->count; i++) {
+        LLVMValueRef pointers = tbc_build_offset(e->b, at.base ? at.base : at.index, access->places[i]);
+        if (at.base)
+            pointers = tbc_build_step(e->b, pointers, at.index, at.stride);
+        access->words[i] = tbc_build_call(
+            e->b, name, type, TBC_VALUES(pointers, tbc_i32(1), tbc_mask_lanes(e, e->mask), LLVMConstNull(type)));
+    }
+}
+
+// Scatter instructions are no faster than a loop, and LLVM unrolls the gathers that it lacks into 32 branches.
+void tbc_access_scattered(tbc_emitter *e, tbc_access *access)
+{
+    if (!access->is_store && access->unit >= 4 && e->isa->vector_bytes == 64)
+        gather(e, access);
+    else
+        tbc_access_by_lane(e, access, false);
+}

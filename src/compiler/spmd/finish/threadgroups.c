@@ -1,0 +1,56 @@
+#include <stddef.h>
+
+#include "compiler/spmd/finish/finish.h"
+
+static LLVMValueRef group_count(LLVMBuilderRef b, LLVMValueRef function, unsigned axis)
+{
+    int64_t offset = (int64_t)(offsetof(tbc_kernel_block, groups) + axis * sizeof(uint32_t));
+    return tbc_build_load(b, LLVMInt32Type(), tbc_build_offset(b, LLVMGetParam(function, 0), offset), 4);
+}
+
+// Divides once to find the first threadgroup, and then counts with carries.
+void tbc_loop_over_threadgroups(LLVMValueRef function)
+{
+    tbc_values all = tbc_instructions(function);
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(entry), first = LLVMGetParam(function, 1), rest = first;
+    LLVMBasicBlockRef body = LLVMGetSuccessor(branch, 0), header = LLVMInsertBasicBlock(body, "");
+    LLVMBasicBlockRef latch = LLVMAppendBasicBlock(function, ""), end = LLVMAppendBasicBlock(function, "");
+    LLVMSetSuccessor(branch, 0, header);
+
+    LLVMValueRef counts[3], at[3];
+    LLVMBuilderRef b = tbc_before(branch);
+    for (unsigned axis = 0; axis < 3; axis++) {
+        counts[axis] = group_count(b, function, axis);
+        LLVMValueRef count = LLVMBuildZExt(b, counts[axis], LLVMInt64Type(), "");
+        at[axis] = LLVMBuildTrunc(b, axis < 2 ? LLVMBuildURem(b, rest, count, "") : rest, LLVMInt32Type(), "");
+        rest = LLVMBuildUDiv(b, rest, count, "");
+    }
+    LLVMPositionBuilderAtEnd(b, header);
+    LLVMValueRef number = tbc_build_phi(b, first, entry);
+    for (unsigned axis = 0; axis < 3; axis++)
+        at[axis] = tbc_build_phi(b, at[axis], entry);
+    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntULT, number, LLVMGetParam(function, 2), ""), body, end);
+
+    LLVMPositionBuilderAtEnd(b, latch);
+    LLVMValueRef carry = LLVMConstAllOnes(LLVMInt1Type()), next = LLVMBuildAdd(b, number, tbc_i64(1), "");
+    LLVMAddIncoming(number, &next, &latch, 1);
+    for (unsigned axis = 0; axis < 3; axis++) {
+        next = LLVMBuildAdd(b, at[axis], LLVMBuildZExt(b, carry, LLVMInt32Type(), ""), "");
+        carry = LLVMBuildICmp(b, LLVMIntEQ, next, counts[axis], "");
+        next = LLVMBuildSelect(b, carry, tbc_i32(0), next, "");
+        LLVMAddIncoming(at[axis], &next, &latch, 1);
+    }
+    LLVMBuildBr(b, header);
+    LLVMPositionBuilderAtEnd(b, end);
+    LLVMBuildRetVoid(b);
+
+    TBC_EACH (instruction, all) {
+        if (tbc_calls(*instruction, TBC_CPU_GROUP)) {
+            tbc_replace(*instruction, at[tbc_constant_operand(*instruction, 0)]);
+        } else if (LLVMIsAReturnInst(*instruction)) {
+            LLVMBuildBr(tbc_before(*instruction), latch);
+            LLVMInstructionEraseFromParent(*instruction);
+        }
+    }
+}
