@@ -16,18 +16,19 @@ static uint32_t row_for(uint32_t width)
 // Long rows stream through memory, but every thread of the pool should still get several threadgroups.
 static void cut_into_rows(tbc_kernel_block *block, unsigned threads, tbc_variant *variant)
 {
-    uint32_t row = row_for(block->grid[0]), rows = TBC_SIMD_WIDTH / row;
+    uint32_t row = row_for(block->grid[0]), rows = TBC_SIMD_WIDTH / row, size[3] = {row, rows, 1};
     uint64_t all = (uint64_t)block->grid[0] * block->grid[1] * block->grid[2];
-    uint32_t width = row;
-    while (width < block->grid[0] && width < TBC_MAX_GROUP_THREADS &&
-           all / width / 2 >= (uint64_t)threads * GROUPS_PER_THREAD)
-        width *= 2;
-    const uint32_t size[3] = {width, rows, 1};
+    int growing = rows > 1;
+    while (size[growing] < block->grid[growing] && size[0] * size[1] < TBC_MAX_GROUP_THREADS &&
+           all / size[0] / size[1] / 2 >= (uint64_t)threads * GROUPS_PER_THREAD)
+        size[growing] *= 2;
     for (int axis = 0; axis < 3; axis++) {
         block->group_size[axis] = size[axis];
         block->groups[axis] = (uint32_t)tbc_divide_up(block->grid[axis], size[axis]);
+        variant->group_size[axis] = axis == growing ? 0 : (uint16_t)size[axis];
     }
-    variant->lane_row = (uint16_t)row;
+    variant->lane_row = (uint8_t)row;
+    variant->whole_width = true;
     variant->whole_rows = block->grid[0] % row == 0 && block->grid[1] % rows == 0;
 }
 
@@ -57,7 +58,14 @@ void tbc_cpu_choose_variant(const tbc_kernel_traits *traits, unsigned threads, t
     uint32_t row = row_in_lane_order(block);
     if (!row && !traits->sees_lanes && size[0] >= SHORTEST_ROW)
         row = row_for(size[0]);
-    variant->lane_row = (uint16_t)row;
-    variant->whole_rows = variant->whole_groups && (row ? size[0] % row == 0 && size[1] % (TBC_SIMD_WIDTH / row) == 0
-                                                        : size[0] * size[1] * size[2] % TBC_SIMD_WIDTH == 0);
+    variant->lane_row = (uint8_t)row;
+    variant->whole_width = row && size[0] % row == 0;
+    variant->whole_rows =
+        variant->whole_groups && (variant->whole_width || !row) && size[0] * size[1] * size[2] % TBC_SIMD_WIDTH == 0;
+
+    // Programs size a single line of threads by their data. Its width is worth a variant only where loops between
+    // barriers can unroll.
+    bool is_power_of_two = (size[0] & (size[0] - 1)) == 0;
+    if (size[1] * size[2] == 1 && !(traits->has_barriers && is_power_of_two && variant->whole_width))
+        variant->group_size[0] = 0;
 }

@@ -22,11 +22,12 @@ static json_t *carried_to_json(const tbc_variant *variant)
 json_t *tbc_variant_to_json(const tbc_variant *variant)
 {
     const uint16_t *size = variant->group_size;
-    return json_pack("{ss s[iii] si si sb sb sb sb sb sb so so}", "target", variant->target, "group_size", size[0],
+    return json_pack("{ss s[iii] si si sb sb sb sb sb sb sb so so}", "target", variant->target, "group_size", size[0],
                      size[1], size[2], "lane_row", variant->lane_row, "max_threads", variant->max_threads,
-                     "whole_groups", variant->whole_groups, "whole_rows", variant->whole_rows, "indirect",
-                     variant->indirect, "cancellable", variant->cancellable, "checked", variant->checked, "disjoint",
-                     variant->disjoint, "states", states_to_json(variant), "carried", carried_to_json(variant));
+                     "whole_width", variant->whole_width, "whole_groups", variant->whole_groups, "whole_rows",
+                     variant->whole_rows, "indirect", variant->indirect, "cancellable", variant->cancellable, "checked",
+                     variant->checked, "disjoint", variant->disjoint, "states", states_to_json(variant), "carried",
+                     carried_to_json(variant));
 }
 
 static uint32_t number(const json_t *json)
@@ -47,7 +48,8 @@ bool tbc_variant_from_json(const json_t *json, tbc_variant *variant)
         json_array_size(states) > TBC_MAX_VARIANT_STATES || json_array_size(carried) > TBC_MAX_VARIANT_CARRIED)
         return false;
     *variant = (tbc_variant){
-        .lane_row = (uint16_t)number(json_object_get(json, "lane_row")),
+        .lane_row = (uint8_t)number(json_object_get(json, "lane_row")),
+        .whole_width = flag(json, "whole_width"),
         .max_threads = (uint16_t)number(json_object_get(json, "max_threads")),
         .whole_groups = flag(json, "whole_groups"),
         .whole_rows = flag(json, "whole_rows"),

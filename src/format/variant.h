@@ -13,10 +13,11 @@ enum { TBC_MAX_VARIANT_STATES = 32, TBC_MAX_VARIANT_CARRIED = 24 };
 // memcmp compares two.
 typedef struct tbc_variant {
     char target[16];        // "avx512", "avx2", "x86-64", or "sm_75" and later.
-    uint16_t group_size[3]; // As asked for by the dispatch; all 0 for any.
+    uint16_t group_size[3]; // As asked for by the dispatch; 0 for any.
     // CPU: 4, 8, 16 or 32. The lanes of a SIMD-group form rows of this many threads that follow each other in x.
     // See tbc_kernel_traits for when that is allowed. With 0, lanes may lie anywhere.
-    uint16_t lane_row;
+    uint8_t lane_row;
+    bool whole_width;     // CPU: the width asked for is a multiple of `lane_row`.
     uint16_t max_threads; // CUDA: with any group size, registers are capped for this many threads; 0 for 1,024.
     bool whole_groups;    // No threadgroup is cut short by the grid's edge.
     bool whole_rows;      // CPU: every lane of every SIMD-group is a thread.

@@ -3,11 +3,6 @@
 #include "compiler/lower/passes.h"
 #include "format/reflection.h"
 
-void tbc_set_invariant(LLVMValueRef load)
-{
-    LLVMSetMetadata(load, tbc_metadata_kind("invariant.load"), LLVMMDNode(NULL, 0));
-}
-
 static bool is_fixed(const tbc_map *roots, LLVMValueRef pointer, tbc_map *visited)
 {
     pointer = tbc_base_pointer(pointer);

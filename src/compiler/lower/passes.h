@@ -54,7 +54,6 @@ void tbc_load_record_states(LLVMModuleRef module, const tbc_variant *variant);
 
 // invariant.c
 void tbc_mark_invariant_loads(LLVMModuleRef module, const tbc_reflection *reflection);
-void tbc_set_invariant(LLVMValueRef load);
 
 // optimise.c. `reflection` may be NULL.
 void tbc_optimise(LLVMModuleRef module, const tbc_variant *variant, const tbc_reflection *reflection);

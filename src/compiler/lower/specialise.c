@@ -12,12 +12,13 @@ typedef struct bounds {
 static bounds builtin_bounds(const tbc_variant *variant, unsigned which)
 {
     const uint16_t *size = variant->group_size;
-    uint32_t threads = size[0] ? (uint32_t)size[0] * size[1] * size[2] : TBC_MAX_GROUP_THREADS;
-    uint32_t extent = size[0] ? size[which % 3] : TBC_MAX_GROUP_THREADS;
+    uint32_t threads = (uint32_t)size[0] * size[1] * size[2], known = size[which % 3];
+    threads = threads ? threads : TBC_MAX_GROUP_THREADS;
+    uint32_t extent = known ? known : TBC_MAX_GROUP_THREADS;
     switch (which < TBC_BUILTIN_LOCAL_INDEX ? which - which % 3 : which) {
     case TBC_BUILTIN_LOCAL_POSITION: return (bounds){0, extent - 1};
-    case TBC_BUILTIN_GROUP_SIZE: return (bounds){size[0] && variant->whole_groups ? extent : 1, extent};
-    case TBC_BUILTIN_DISPATCH_GROUP_SIZE: return (bounds){size[0] ? extent : 1, extent};
+    case TBC_BUILTIN_GROUP_SIZE: return (bounds){known && variant->whole_groups ? extent : 1, extent};
+    case TBC_BUILTIN_DISPATCH_GROUP_SIZE: return (bounds){known ? extent : 1, extent};
     case TBC_BUILTIN_LOCAL_INDEX: return (bounds){0, threads - 1};
     case TBC_BUILTIN_LANE: return (bounds){0, TBC_MIN(threads, TBC_SIMD_WIDTH) - 1};
     case TBC_BUILTIN_SIMDGROUP: return (bounds){0, (threads - 1) / TBC_SIMD_WIDTH};

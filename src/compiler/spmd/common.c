@@ -104,16 +104,6 @@ bool tbc_is_plain_access(LLVMValueRef instruction)
            (!LLVMGetVolatile(instruction) && LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic);
 }
 
-bool tbc_is_invariant(LLVMValueRef load)
-{
-    return LLVMGetMetadata(load, tbc_metadata_kind("invariant.load")) != NULL;
-}
-
-void tbc_set_invariant(LLVMValueRef load)
-{
-    LLVMSetMetadata(load, tbc_metadata_kind("invariant.load"), LLVMMDNode(NULL, 0));
-}
-
 unsigned tbc_argument_count(LLVMValueRef instruction)
 {
     return LLVMIsACallInst(instruction) ? LLVMGetNumArgOperands(instruction)

@@ -70,9 +70,7 @@ LLVMValueRef tbc_build_variable(LLVMValueRef function, LLVMTypeRef type); // An 
 // The pointer and the type of a load, store or atomic operation.
 LLVMValueRef tbc_accessed_pointer(LLVMValueRef access);
 LLVMTypeRef tbc_accessed_type(LLVMValueRef access);
-bool tbc_is_plain_access(LLVMValueRef instruction); // A load or store that no other core is meant to watch.
-bool tbc_is_invariant(LLVMValueRef load);
-void tbc_set_invariant(LLVMValueRef load);
+bool tbc_is_plain_access(LLVMValueRef instruction);    // A load or store that no other core is meant to watch.
 unsigned tbc_argument_count(LLVMValueRef instruction); // Its operands, less a call's callee.
 
 // Marks the loop whose latch ends in `branch` to be unrolled `count` times; 1 forbids unrolling.

@@ -199,6 +199,16 @@ void tbc_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const ch
     LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(LLVMGetGlobalContext(), kind, value));
 }
 
+bool tbc_is_invariant(LLVMValueRef load)
+{
+    return LLVMGetMetadata(load, tbc_metadata_kind("invariant.load")) != NULL;
+}
+
+void tbc_set_invariant(LLVMValueRef load)
+{
+    LLVMSetMetadata(load, tbc_metadata_kind("invariant.load"), LLVMMDNode(NULL, 0));
+}
+
 // The head moves rather than the tail, because the C API cannot change the blocks that a successor's phis name.
 LLVMBasicBlockRef tbc_split_before(LLVMValueRef instruction)
 {

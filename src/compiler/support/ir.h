@@ -63,6 +63,8 @@ LLVMValueRef tbc_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMV
 void tbc_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value);
 unsigned tbc_attribute_kind(const char *name);
 unsigned tbc_metadata_kind(const char *name);
+bool tbc_is_invariant(LLVMValueRef load);
+void tbc_set_invariant(LLVMValueRef load);
 
 // Moves what precedes `instruction` into a new block, which takes over the predecessors and branches to the old one.
 // Returns the new block.

@@ -59,7 +59,7 @@ static void compute_sizes(placer *p)
         LLVMValueRef asked = variant->group_size[axis]
                                  ? tbc_i32(variant->group_size[axis])
                                  : bounded(b, read_size(p, offsetof(tbc_kernel_block, group_size), axis),
-                                           variant->whole_groups ? multiple : 1);
+                                           axis == 0 && variant->whole_width ? variant->lane_row : 1);
         LLVMValueRef grid = read_size(p, offsetof(tbc_kernel_block, grid), axis), size = asked;
         LLVMValueRef group = tbc_build_call(b, TBC_CPU_GROUP, LLVMInt32Type(), TBC_VALUES(tbc_i32(axis)));
         LLVMValueRef start = LLVMBuildMul(b, group, asked, "");
@@ -170,9 +170,7 @@ unsigned tbc_most_simdgroups(const tbc_kernel *kernel)
 {
     const uint16_t *size = kernel->variant.group_size;
     unsigned row = kernel->variant.lane_row ? kernel->variant.lane_row : 1;
-    if (size[0])
-        return (unsigned)tbc_divide_up(tbc_round_up(size[0], row) * size[1] * size[2], TBC_LANES);
-    // Rows that hang over a threadgroup's edge add lanes. Those of a variant for any size are at least half full.
-    bool dense = kernel->traits.sees_lanes || kernel->variant.whole_rows || row == 1;
-    return (dense ? 1 : 2) * TBC_MAX_GROUP_THREADS / TBC_LANES;
+    if (!size[0] || !size[1] || !size[2])
+        return TBC_MAX_GROUP_THREADS / TBC_LANES;
+    return (unsigned)tbc_divide_up(tbc_round_up(size[0], row) * size[1] * size[2], TBC_LANES);
 }
