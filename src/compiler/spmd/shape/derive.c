@@ -73,8 +73,8 @@ static bool fold_constants(derivation *d)
         int64_t values[3] = {0};
         for (unsigned i = 0; i < d->count; i++)
             values[i] =
-                tbc_wrap((int64_t)((uint64_t)d->operands[i]->base.low + (uint64_t)d->operands[i]->offsets[lane]),
-                         d->operand_bits[i]);
+                tbc_sign_extend((int64_t)((uint64_t)d->operands[i]->base.low + (uint64_t)d->operands[i]->offsets[lane]),
+                                d->operand_bits[i]);
         d->result.offsets[lane] = tbc_evaluate(d->instruction, values);
     }
     return !tbc_is_pointer(LLVMTypeOf(d->instruction)) && finish(d, true);

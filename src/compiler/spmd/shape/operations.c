@@ -57,7 +57,7 @@ static uint64_t low_bits(int64_t value, unsigned bits)
     return (uint64_t)value & (UINT64_MAX >> (64 - bits));
 }
 
-int64_t tbc_wrap(int64_t value, unsigned bits)
+int64_t tbc_sign_extend(int64_t value, unsigned bits)
 {
     uint64_t sign = UINT64_C(1) << (bits - 1);
     return (int64_t)((low_bits(value, bits) ^ sign) - sign);
@@ -113,7 +113,7 @@ static uint64_t evaluate(LLVMValueRef instruction, const int64_t *operands, unsi
 int64_t tbc_evaluate(LLVMValueRef instruction, const int64_t *operands)
 {
     uint64_t result = evaluate(instruction, operands, tbc_integer_bits(LLVMTypeOf(LLVMGetOperand(instruction, 0))));
-    return tbc_wrap((int64_t)result, tbc_integer_bits(LLVMTypeOf(instruction)));
+    return tbc_sign_extend((int64_t)result, tbc_integer_bits(LLVMTypeOf(instruction)));
 }
 
 tbc_facts tbc_facts_unknown(unsigned bits)
@@ -136,7 +136,7 @@ tbc_facts tbc_facts_either(tbc_facts a, tbc_facts b)
 static tbc_facts fitted(bool overflowed, int64_t low, int64_t high, unsigned zeros, unsigned bits)
 {
     if (!overflowed && low == high)
-        return tbc_facts_exactly(tbc_wrap(low, bits));
+        return tbc_facts_exactly(tbc_sign_extend(low, bits));
     tbc_facts facts = tbc_facts_unknown(bits);
     if (!overflowed && low >= facts.low && high <= facts.high)
         facts = (tbc_facts){low, high, 0};

@@ -96,7 +96,7 @@ typedef enum tbc_operation {
 } tbc_operation;
 
 tbc_operation tbc_operation_of(LLVMValueRef instruction);
-int64_t tbc_wrap(int64_t value, unsigned bits); // Sign-extends the low bits.
+int64_t tbc_sign_extend(int64_t value, unsigned bits);
 int64_t tbc_evaluate(LLVMValueRef instruction, const int64_t *operands);
 
 tbc_facts tbc_facts_unknown(unsigned bits);
