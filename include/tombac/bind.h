@@ -42,8 +42,11 @@ typedef struct tbc_tolerance {
     double relative, absolute;
 } tbc_tolerance;
 
-// Compares value by value, whatever the shapes and dtypes. A NULL `tolerance` means 1e-5 and 1e-6, and none for the
-// integers of `got`. A difference is a TBC_ERROR_MISMATCH that says how many values differ, and the worst.
+// For either part: 1e-5 relative and 1e-6 absolute, but 0 for the integers of `got`.
+#define TBC_DEFAULT_TOLERANCE (-1.0)
+
+// Compares value by value, whatever the shapes and dtypes. `tolerance` may be NULL, for the defaults. A difference is a
+// TBC_ERROR_MISMATCH that says how many values differ, and the worst.
 TBC_API bool tbc_array_compare(const tbc_array *got, const tbc_array *want, const tbc_tolerance *tolerance,
                                tbc_error **err);
 
@@ -80,14 +83,16 @@ typedef enum tbc_binding_kind {
     TBC_BINDING_EXTRA = 6,     // From tbc_bindings_add_buffer.
 } tbc_binding_kind;
 
+#define TBC_NO_SLOT UINT32_MAX
+
 // One place for a resource. Owned by the bindings; later releases may append fields.
 typedef struct tbc_binding {
     const char *name; // "out", "layers[2]", "p.table".
     tbc_binding_kind kind;
-    uint32_t index;       // Its slot, attribute or target number.
+    uint32_t index;       // Its slot, attribute or target number; TBC_NO_SLOT when nested or switched off.
     const tbc_type *type; // As tbc_argument.type.
     uint32_t access;      // tbc_access bits.
-    bool nested;          // It is reached through an argument buffer, and has no slot.
+    bool nested;          // It is reached through an argument buffer.
     bool required, bound;
     uint32_t components; // Of an attribute: scalars of `type` in each row. Rows are padded to multiples of 4 bytes.
     // The rest is set by tbc_bindings_upload.
@@ -140,6 +145,9 @@ TBC_API bool tbc_bindings_upload(tbc_bindings *bindings, tbc_command_buffer *com
 // position argument; one thread when it has none. `source`, unless NULL, receives that argument's name, or "".
 TBC_API bool tbc_bindings_default_threads(tbc_bindings *bindings, tbc_size *threads, const char **source,
                                           tbc_error **err);
+// For a dispatch of whole threadgroups: a size that suits the device, in the dimensions of the position argument.
+TBC_API tbc_size tbc_bindings_default_group_size(const tbc_bindings *bindings, const tbc_compute_pipeline *pipeline);
+
 TBC_API void tbc_bindings_encode(const tbc_bindings *bindings, tbc_compute_encoder *encoder);
 TBC_API bool tbc_bindings_swap(tbc_bindings *bindings, const char *first, const char *second, tbc_error **err);
 TBC_API bool tbc_bindings_clear(tbc_bindings *bindings, const char *name, tbc_blit_encoder *encoder, tbc_error **err);
@@ -153,7 +161,7 @@ TBC_API bool tbc_bindings_download(tbc_bindings *bindings, tbc_error **err); // 
 typedef struct tbc_run_desc {
     tbc_size threads;    // Default: tbc_bindings_default_threads.
     tbc_size groups;     // Instead of `threads`.
-    tbc_size group_size; // Default: tbc_compute_pipeline_group_size.
+    tbc_size group_size; // Default: one that suits the device and the kernel.
     double timeout;      // Default: never.
     double *seconds;     // Receives the device time.
 } tbc_run_desc;

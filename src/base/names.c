@@ -47,6 +47,12 @@ void tbc_names_offer(tbc_names *names, const char *name)
     }
 }
 
+void tbc_names_free(tbc_names *names)
+{
+    tbc_text_free(&names->listed);
+    tbc_text_free(&names->nearest);
+}
+
 bool tbc_fail_names(tbc_error **err, tbc_error_code code, tbc_names *names, const char *format, ...)
 {
     tbc_text message = {0};
@@ -64,7 +70,6 @@ bool tbc_fail_names(tbc_error **err, tbc_error_code code, tbc_names *names, cons
         tbc_text_format(&message, " and %zu more", names->count - MAX_LISTED);
     tbc_fail(err, code, "%s", tbc_text_string(&message));
     tbc_text_free(&message);
-    tbc_text_free(&names->listed);
-    tbc_text_free(&names->nearest);
+    tbc_names_free(names);
     return false;
 }

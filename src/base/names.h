@@ -11,6 +11,7 @@ typedef struct tbc_names {
 } tbc_names;
 
 void tbc_names_offer(tbc_names *names, const char *name);
+void tbc_names_free(tbc_names *names);
 
 // Fails with the message and then "; did you mean 'b'? There are: a, b, c". Frees `names`.
 bool tbc_fail_names(tbc_error **err, tbc_error_code code, tbc_names *names, const char *format, ...) TBC_PRINTF(4);

@@ -18,4 +18,13 @@ static inline uint64_t tbc_round_up(uint64_t value, uint64_t multiple)
     return tbc_divide_up(value, multiple) * multiple;
 }
 
+// SplitMix64.
+static inline uint64_t tbc_next_random(uint64_t *state)
+{
+    uint64_t bits = *state += 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+}
+
 #endif

@@ -38,6 +38,16 @@ void tbc_text_add(tbc_text *text, const char *string)
     tbc_text_append(text, string, strlen(string));
 }
 
+void tbc_text_append_latin1(tbc_text *text, const void *bytes, size_t size)
+{
+    for (const unsigned char *at = bytes; size--; at++) {
+        if (*at < 0x80)
+            tbc_text_append(text, at, 1);
+        else
+            tbc_text_append(text, (unsigned char[]){0xC0 | *at >> 6, 0x80 | (*at & 0x3F)}, 2);
+    }
+}
+
 void tbc_text_format_va(tbc_text *text, const char *format, va_list arguments)
 {
     char *formatted = NULL;

@@ -14,6 +14,7 @@ typedef struct tbc_text {
 char *tbc_text_reserve(tbc_text *text, size_t extra);
 void tbc_text_append(tbc_text *text, const void *bytes, size_t size);
 void tbc_text_add(tbc_text *text, const char *string);
+void tbc_text_append_latin1(tbc_text *text, const void *bytes, size_t size); // As UTF-8.
 void tbc_text_format(tbc_text *text, const char *format, ...) TBC_PRINTF(2);
 void tbc_text_format_va(tbc_text *text, const char *format, va_list arguments);
 const char *tbc_text_string(const tbc_text *text); // Never NULL.

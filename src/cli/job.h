@@ -1,0 +1,53 @@
+// A kernel with its bindings and grid, which is what `run` and the verbs like it share.
+#ifndef TBC_CLI_JOB_H
+#define TBC_CLI_JOB_H
+
+#include "cli/inputs.h"
+#include "cli/outputs.h"
+#include "cli/report.h"
+#include "cli/sources.h"
+
+extern const cli_option cli_device_options[]; // --device, --timeout, --trace, --seed.
+extern const cli_option cli_grid_options[];   // --threads, --groups, --indirect, --group-size.
+extern const cli_option cli_step_options[];   // --steps, --swap, --clear, --repeat.
+
+typedef enum cli_dispatch { CLI_DEFAULT_THREADS, CLI_THREADS, CLI_GROUPS, CLI_INDIRECT } cli_dispatch;
+
+// Start from {0}. Whatever is already set when the job is opened is kept, and is released when it is closed.
+typedef struct cli_job {
+    cli_command *command;
+    tbc_device *device;
+    tbc_library *library;
+    tbc_function *function;
+    tbc_compute_pipeline *pipeline;
+    tbc_queue *queue;
+    tbc_bindings *bindings;
+    cli_inputs inputs;
+    cli_outputs outputs;
+
+    cli_dispatch dispatch;
+    tbc_size grid, group_size; // Defaults are filled in by the first run.
+    size_t steps, repeat;
+    cli_pairs swaps;
+    cli_words clears;
+    tbc_command_buffer_desc commands_desc;
+
+    // If set, sees each command buffer of dispatches once it has finished, even with an error.
+    void (*finished)(struct cli_job *job, tbc_command_buffer *commands);
+    void *user;
+} cli_job;
+
+// Reads the options, compiles and binds. Close the job whether or not this succeeds.
+bool cli_job_open(cli_job *job, cli_command *command, tbc_error **err);
+
+// Fills the bindings with their first contents, runs every step, and gives the device time of the steps.
+bool cli_job_run(cli_job *job, double *seconds, tbc_error **err);
+
+// All of `tombac run` after opening: the repeats, the times and the outputs.
+bool cli_job_run_and_report(cli_job *job, tbc_error **err);
+void cli_job_close(cli_job *job);
+
+// For verbs that encode their own work.
+bool cli_upload(tbc_queue *queue, tbc_bindings *bindings, tbc_error **err);
+
+#endif

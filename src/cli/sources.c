@@ -1,0 +1,228 @@
+#include "cli/sources.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/diagnostic.h"
+#include "base/names.h"
+#include "cli/array_file.h"
+#include "cli/terminal.h"
+
+const cli_option cli_source_options[] = {
+    {"-I", "DIR", "look for headers there"},
+    {"-D", "NAME[=VALUE]", "define a macro"},
+    {"-std", "metal3.1", "the version of the language"},
+    {"-fno-fast-math", NULL, "safe arithmetic and precise functions"},
+    {"-ffast-math", NULL, "the default"},
+    {"-fmetal-math-mode", "MODE", "fast, relaxed or safe"},
+    {"-fmetal-math-fp32-functions", "KIND", "fast or precise"},
+    {"-ftexture-write-rounding-mode", "MODE", "native, rtz or rte"},
+    {"-w", NULL, "show no compiler warnings"},
+    {0},
+};
+
+const cli_option cli_constant_options[] = {
+    {"--constant", "NAME=VALUE", "a function constant, by name or index"},
+    {0},
+};
+
+const char *cli_stage_name(tbc_stage stage)
+{
+    static const char *const names[] = {"kernel", "vertex", "fragment"};
+    return stage < TBC_STAGE_OTHER ? names[stage] : "other";
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static bool add_folder(cli_command *command, cli_words *files, const char *folder, tbc_error **err)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_visible, alphasort);
+    if (count < 0)
+        return tbc_fail(err, TBC_ERROR_FILE, "cannot list '%s': %m", folder);
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
+        const char *path = cli_format(command, "%s%s%s", folder, separator, entries[i]->d_name);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            ok = ok && add_folder(command, files, path, err);
+        else if (cli_has_extension(path, ".metal"))
+            cli_words_add(command, files, path);
+        free(entries[i]);
+    }
+    free(entries);
+    return ok;
+}
+
+static bool add_path(cli_command *command, cli_words *files, const char *path, tbc_error **err)
+{
+    struct stat status;
+    size_t before = files->count;
+    if (stat(path, &status) != 0)
+        return tbc_fail(err, TBC_ERROR_FILE, "cannot open '%s': %m", path);
+    if (cli_has_extension(path, ".metallib") || cli_has_extension(path, ".air"))
+        return tbc_fail(err, TBC_ERROR_FILE, "'%s' is Apple's compiled code; give the Metal source instead", path);
+    if (!S_ISDIR(status.st_mode))
+        cli_words_add(command, files, path);
+    else if (!add_folder(command, files, path, err))
+        return false;
+    return files->count > before || tbc_fail(err, TBC_ERROR_FILE, "the folder '%s' has no .metal files", path);
+}
+
+static bool looks_like_path(const char *word)
+{
+    return cli_has_extension(word, ".metal") || cli_has_extension(word, ".tbclib") || word[strcspn(word, "/<")] == '/';
+}
+
+// A function may share its name with a folder, so what exists decides only when there are too many names.
+static bool sort_words(cli_command *command, size_t most_names, cli_sources *sources, tbc_error **err)
+{
+    const cli_words *words = &command->words;
+    size_t doubtful = 0;
+    if (!words->count)
+        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "no file is named; usage: tombac %s %s", command->verb->name,
+                        command->verb->usage);
+    for (size_t i = 0; i < words->count; i++)
+        doubtful += !looks_like_path(words->items[i]);
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        bool is_path = looks_like_path(word) || !most_names;
+        if (!is_path && (i == 0 || doubtful > most_names) && (access(word, F_OK) == 0 || doubtful == words->count)) {
+            is_path = true;
+            doubtful--;
+        }
+        if (is_path && !add_path(command, &sources->files, word, err))
+            return false;
+        if (!is_path && sources->names.count == most_names)
+            return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT,
+                            "'%s' is not a file, an option or NAME=VALUE, and follows the function '%s'", word,
+                            sources->names.items[most_names - 1]);
+        if (!is_path)
+            cli_words_add(command, &sources->names, word);
+    }
+    return true;
+}
+
+static bool read_version(const cli_command *command, uint32_t *version, tbc_error **err)
+{
+    const char *text = cli_value(command, "-std"), *number = text ? strstr(text, "metal") : NULL;
+    if (!text)
+        return true;
+    number = number ? number + strlen("metal") : "";
+    if (strspn(number, "0123456789") != 1 || number[1] != '.' || strspn(number + 2, "0123456789") != 1 || number[3] ||
+        number[0] == '0')
+        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "-std takes a version such as metal3.1, not '%s'", text);
+    *version = (uint32_t)(100 * (number[0] - '0') + 10 * (number[2] - '0'));
+    return true;
+}
+
+static bool read_modes(const cli_command *command, tbc_library_desc *desc, tbc_error **err)
+{
+    int mode = TBC_MATH_FAST, precise = false, rounding = 0;
+    for (size_t i = 0; i < command->options.count; i++) {
+        const char *name = command->options.items[i].name;
+        if (strcmp(name, "-ffast-math") == 0 || strcmp(name, "-fno-fast-math") == 0) {
+            precise = name[2] == 'n';
+            mode = precise ? TBC_MATH_SAFE : TBC_MATH_FAST;
+        }
+    }
+    bool ok =
+        cli_get_choice(command, "-fmetal-math-mode", (const char *[]){"fast", "relaxed", "safe", NULL}, &mode, err) &&
+        cli_get_choice(command, "-fmetal-math-fp32-functions", (const char *[]){"fast", "precise", NULL}, &precise,
+                       err) &&
+        cli_get_choice(command, "-ftexture-write-rounding-mode", (const char *[]){"native", "rtz", "rte", NULL},
+                       &rounding, err);
+    desc->math_mode = (tbc_math_mode)mode;
+    desc->precise_functions = precise;
+    desc->round_texture_writes = rounding == 2;
+    return ok;
+}
+
+bool cli_sources_read(cli_command *command, size_t most_names, cli_sources *sources, tbc_error **err)
+{
+    *sources = (cli_sources){0};
+    if (!sort_words(command, most_names, sources, err))
+        return false;
+    cli_words includes = cli_values(command, "-I"), defines = cli_values(command, "-D");
+    sources->desc = (tbc_library_desc){.paths = sources->files.items,
+                                       .path_count = sources->files.count,
+                                       .include_directories = includes.items,
+                                       .include_directory_count = includes.count,
+                                       .defines = defines.items,
+                                       .define_count = defines.count};
+    return read_version(command, &sources->desc.language_version, err) && read_modes(command, &sources->desc, err);
+}
+
+tbc_library *cli_library_create(const cli_command *command, const tbc_library_desc *desc, tbc_error **err)
+{
+    cli_progress("compiling", 0, 0);
+    tbc_library *library = tbc_library_create(desc, err);
+    for (size_t i = 0; library && !cli_value(command, "-w") && i < tbc_library_diagnostic_count(library); i++) {
+        tbc_text text = {0};
+        tbc_diagnostics_render(&text, tbc_library_diagnostic(library, i), 1);
+        cli_show(tbc_text_string(&text));
+        tbc_text_free(&text);
+    }
+    return library;
+}
+
+static bool fail_to_choose(tbc_library *library, const char *name, tbc_stage stage, tbc_error **err)
+{
+    const char *noun = stage == TBC_STAGE_KERNEL ? "" : " function";
+    tbc_names names = {.wanted = name};
+    for (size_t i = 0; i < tbc_library_function_count(library); i++)
+        if (tbc_library_function_stage(library, i) == stage)
+            tbc_names_offer(&names, tbc_library_function_name(library, i));
+    for (size_t i = 0; i < tbc_library_template_count(library); i++) {
+        tbc_text text = {0};
+        tbc_text_format(&text, "%s<...>", tbc_library_template_name(library, i));
+        tbc_names_offer(&names, tbc_text_string(&text));
+        tbc_text_free(&text);
+    }
+    if (name)
+        return tbc_fail_names(err, TBC_ERROR_NOT_FOUND, &names, "there is no %s%s '%s'", cli_stage_name(stage), noun,
+                              name);
+    return tbc_fail_names(err, TBC_ERROR_NOT_FOUND, &names, "name the %s%s to use", cli_stage_name(stage), noun);
+}
+
+const char *cli_function_choose(tbc_library *library, const char *name, tbc_stage stage, tbc_error **err)
+{
+    const char *found = NULL;
+    size_t matches = 0;
+    for (size_t i = 0; i < tbc_library_function_count(library); i++) {
+        const char *listed = tbc_library_function_name(library, i);
+        tbc_stage own = tbc_library_function_stage(library, i);
+        if (name ? strcmp(name, listed) != 0 : own != stage)
+            continue;
+        if (own != stage && own != TBC_STAGE_OTHER) {
+            tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "'%s' is a %s function, where a %s function is needed", name,
+                     cli_stage_name(own), cli_stage_name(stage));
+            return NULL;
+        }
+        found = listed;
+        matches++;
+    }
+    if (matches == 1 || (name && strchr(name, '<')))
+        return found ? found : name;
+    fail_to_choose(library, name, stage, err);
+    return NULL;
+}
+
+tbc_function *cli_function_create(cli_command *command, tbc_library *library, const char *name, tbc_stage stage,
+                                  tbc_error **err)
+{
+    cli_words constants = cli_values(command, "--constant");
+    if (!(name = cli_function_choose(library, name, stage, err)))
+        return NULL;
+    tbc_function *function = tbc_function_specialize(library, name, constants.items, constants.count, false, err);
+    if (!function && err && tbc_error_get_code(*err) == TBC_ERROR_INVALID_ARGUMENT)
+        cli_explain(err, "", " (--constant NAME=VALUE)");
+    return function;
+}
