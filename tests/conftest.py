@@ -11,7 +11,7 @@ from driver import TOOL, Driver
 
 @pytest.fixture(scope="session", autouse=True)
 def environment(tmp_path_factory):
-    """One scratch cache for the whole run, and the compiler verifies its IR after each pass."""
+    """One scratch cache for the whole run, IR verified after each pass, and no falling back on generic code."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with pytest.MonkeyPatch.context() as patch:
@@ -19,6 +19,7 @@ def environment(tmp_path_factory):
             patch.delenv(name, raising=False)
         patch.setenv("TOMBAC_CACHE", str(shared / "cache"))
         patch.setenv("TOMBAC_VERIFY", "1")
+        patch.setenv("TOMBAC_NO_FALLBACK", "1")
         yield
 
 

@@ -1,10 +1,13 @@
 // tombac compile. Each thread waits on a compiler process of its own.
+#include <errno.h>
 #include <fnmatch.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/numbers.h"
 #include "cli/sources.h"
 #include "cli/terminal.h"
@@ -16,6 +19,7 @@ static const cli_option options[] = {
     {"--sample", "N", "at most N functions of each library, chosen at random"},
     {"--seed", "N", "for --sample"},
     {"--jobs", "N", "compilers to run at once; by default one for each core"},
+    {"-o", "DIR", "write each function's code there, as NAME.so or NAME.ptx, to look at"},
     {0},
 };
 
@@ -36,7 +40,7 @@ typedef struct task {
 } task;
 
 typedef struct build {
-    const char *target;
+    const char *target, *folder;
     cli_words constants, patterns;
     size_t jobs, sample, seed;
     unit *units;
@@ -81,12 +85,29 @@ static void create_library(build *b, size_t index)
         cli_show_error(u->error);
 }
 
+// With several libraries, the index of each keeps equal names apart.
+static bool write_code(const build *b, task *t, const void *code, size_t size)
+{
+    tbc_text path = {0};
+    tbc_text_format(&path, "%s/", b->folder);
+    if (b->unit_count > 1)
+        tbc_text_format(&path, "%td-", t->unit - b->units);
+    for (const char *at = t->name; *at; at++)
+        tbc_text_append(&path, *at == '/' ? "_" : at, 1);
+    tbc_text_add(&path, *(const char *)code == '\177' ? ".so" : ".ptx");
+    bool ok = tbc_file_replace(tbc_text_string(&path), code, size, &t->error);
+    tbc_text_free(&path);
+    return ok;
+}
+
 static void compile_function(build *b, size_t index)
 {
     task *t = &b->tasks[index];
     tbc_function *function =
         tbc_function_specialize(t->unit->library, t->name, b->constants.items, b->constants.count, true, &t->error);
-    if (!function || !tbc_function_compile(function, b->target, NULL, &t->error))
+    size_t size;
+    const void *code = function ? tbc_function_compile(function, b->target, &size, &t->error) : NULL;
+    if (!code || (b->folder && !write_code(b, t, code, size)))
         cli_say(TBC_SEVERITY_NOTE, "'%s' in %s does not compile:\n%s", t->name, t->unit->title,
                 tbc_error_message(t->error));
     tbc_function_release(function);
@@ -164,6 +185,7 @@ static bool read_options(cli_command *command, build *b, tbc_error **err)
     tbc_device *cpu = device || may_be_absent ? tbc_device_open("cpu", err) : NULL;
     if (cpu)
         *b = (build){.target = device ? cli_format(command, "%s", tbc_device_get_info(device)->target) : name,
+                     .folder = cli_value(command, "-o"),
                      .constants = cli_values(command, "--constant"),
                      .patterns = cli_values(command, "--only"),
                      .jobs = tbc_device_get_info(cpu)->cores,
@@ -173,6 +195,8 @@ static bool read_options(cli_command *command, build *b, tbc_error **err)
     for (size_t i = 0; i < b->constants.count; i++)
         if (!cli_split(command, "--constant", b->constants.items[i], '=', &(cli_pair){0}, err))
             return false;
+    if (b->folder && mkdir(b->folder, 0777) != 0 && errno != EEXIST)
+        return tbc_fail(err, TBC_ERROR_FILE, "cannot make the folder '%s': %m", b->folder);
     return cpu && cli_get_count(command, "--jobs", 1, &b->jobs, err) &&
            cli_get_count(command, "--sample", 1, &b->sample, err) && cli_get_count(command, "--seed", 0, &b->seed, err);
 }
