@@ -255,7 +255,7 @@ tbc_flow *tbc_flow_analyse(LLVMValueRef function)
 void tbc_flow_normalise(LLVMValueRef function)
 {
     LLVMModuleRef module = LLVMGetGlobalParent(function);
-    tbc_run_passes(module, "function(lower-switch,unreachableblockelim)", NULL);
+    tbc_run_passes(module, "function(sccp,lower-switch)", NULL); // sccp deletes unreachable blocks.
     TBC_EACH_BLOCK (block, function) {
         LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
         if (LLVMIsAUnreachableInst(terminator)) {

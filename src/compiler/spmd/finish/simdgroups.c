@@ -331,6 +331,6 @@ void tbc_loop_over_simdgroups(LLVMValueRef function, unsigned most_simdgroups)
         start = drive_without_barriers(&d, flow);
     }
     LLVMSetSuccessor(LLVMGetBasicBlockTerminator(d.entry), 0, start);
-    tbc_run_passes(LLVMGetGlobalParent(function), "function(unreachableblockelim)", NULL);
+    tbc_run_passes(LLVMGetGlobalParent(function), "function(sccp)", NULL); // Deletes what was copied.
     replace_placeholders(&d);
 }
