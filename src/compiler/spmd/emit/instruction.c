@@ -147,6 +147,8 @@ static bool emit_runtime_call(tbc_emitter *e, LLVMValueRef call)
     } else if (tbc_calls(call, "__tbc_barrier") || tbc_calls(call, TBC_CPU_YIELD)) {
         if (!e->one_simdgroup)
             pass_on(e, call);
+    } else if (tbc_calls(call, "__tbc_converge")) {
+        tbc_define(e, call, LLVMConstAllOnes(LLVMInt1Type()));
     } else if (tbc_calls(call, "__tbc_call_once")) {
         call_once(e, call);
     } else if (tbc_calls(call, "__tbc_fence")) {

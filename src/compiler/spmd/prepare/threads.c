@@ -141,8 +141,6 @@ static LLVMValueRef supplied(const placer *p, LLVMValueRef call)
         return read_word(b, p, call, LLVMTypeOf(call));
     if (tbc_calls(call, "__tbc_context"))
         return read_block(b, p->block, LLVMInt64Type(), offsetof(tbc_kernel_block, context));
-    if (tbc_calls(call, "__tbc_converge"))
-        return tbc_integer(LLVMInt1Type(), 1);
     if (!tbc_calls(call, "__tbc_threadgroup_address"))
         return NULL;
     LLVMValueRef memory = tbc_build_call(b, TBC_CPU_THREADGROUP, LLVMTypeOf(call), NULL, 0);
