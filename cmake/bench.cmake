@@ -19,4 +19,4 @@ foreach(program tombac-bench tombac-bench-pocl)
 endforeach()
 
 add_custom_target(bench)
-add_dependencies(bench tombac-bench tombac-bench-pocl tombac-cc)
+add_dependencies(bench tombac-bench tombac-bench-pocl tombac-cc tombac-cli stdlib)
