@@ -32,7 +32,8 @@
 #include "format/bundle.h"
 #include "tombac/reflection.h"
 
-#define TBC_FRONT_STDLIB "<stdlib>/"
+// Absolute, or clang would put the build folder before it in the precompiled header.
+#define TBC_FRONT_STDLIB "/<stdlib>/"
 
 typedef struct tbc_front_library tbc_front_library;
 
