@@ -71,7 +71,10 @@ inline float hermite(float t)
 template <bool Precise> inline float short_remainder(float a, float b)
 {
     const float quotient = __builtin_truncf(a / b);
-    const float rest = Precise ? __builtin_fmaf(-quotient, b, a) : mad(-quotient, b, a), wrapped = rest + b;
+    // The division may have rounded up. The sign says so even if the rest is flushed to zero.
+    if constexpr (Precise)
+        return __builtin_fmaf(signbit(__builtin_fmaf(-quotient, b, a)) - quotient, b, a);
+    const float rest = mad(-quotient, b, a), wrapped = rest + b;
     return rest < 0 ? wrapped : rest;
 }
 
