@@ -24,7 +24,7 @@ static const char *const fixed_flags[] = {
     "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
     // Metal defines what these would let LLVM assume away.
     "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-strict-return", "-fno-finite-loops",
-    "-O1", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free",
+    "-O1", "-funroll-loops", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free",
     "-debug-info-kind=standalone", "-fdebug-compilation-dir=.",
     "-Wno-everything", "-Wreturn-type", "-ferror-limit", "0", "-ftemplate-backtrace-limit=0", "-fno-spell-checking",
     "-fno-caret-diagnostics", "-fno-diagnostics-fixit-info", "-fno-diagnostics-show-option",
