@@ -105,3 +105,9 @@ def same(got, want):
 
 def close(got, want, rtol=1e-5, atol=1e-6):
     np.testing.assert_allclose(*(array.astype(np.float64) for array in _flat(got, want)), rtol=rtol, atol=atol)
+
+
+def marked_lines(source, marker):
+    """Numbers of the lines that end in the comment `// <- marker`."""
+    lines = source.read_text().splitlines()
+    return [number for number, line in enumerate(lines, 1) if line.rstrip().endswith(f"// <- {marker}")]

@@ -16,7 +16,7 @@
 //
 // "reflect"   Describes functions without their constants, many in one run.
 //   request   part "library", "names": [name]
-//   reply     "functions": [reflection, or {"name", "error": message}]
+//   reply     "functions": [reflection, or {"name", "code": a tbc_error_code, "error": message}]
 //
 // "function"  Builds one function with its constants.
 //   request   part "library", "name": a listed name or a template's "square<float, 4>",

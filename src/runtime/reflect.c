@@ -10,6 +10,7 @@ struct tbc_described {
     const char *name;
     const tbc_reflection *reflection; // Or else:
     const char *refusal;
+    tbc_error_code code;
 };
 
 static const tbc_described *find(const tbc_library *library, const char *name)
@@ -27,6 +28,7 @@ static bool remember(tbc_library *library, const char *name, const json_t *json,
         return tbc_fail_memory(err);
     described->name = tbc_arena_string(&library->arena, name);
     described->refusal = tbc_json_to_bytes(json_object_get(json, "error"), &library->arena);
+    described->code = (tbc_error_code)json_integer_value(json_object_get(json, "code"));
     described->reflection = described->refusal ? NULL : tbc_reflection_from_json(json, &library->arena);
     if (library->arena.failed)
         return tbc_fail_memory(err);
@@ -64,7 +66,7 @@ const tbc_reflection *tbc_library_reflect(tbc_library *library, const char *name
         described = library->described;
     pthread_mutex_unlock(&library->lock);
     if (described && described->refusal)
-        tbc_fail(err, TBC_ERROR_COMPILE, "%s", described->refusal);
+        tbc_fail(err, described->code, "%s", described->refusal);
     return described ? described->reflection : NULL;
 }
 

@@ -5,11 +5,12 @@
 #include "compiler/support/report.h"
 #include "format/reflection.h"
 
-static json_t *failure(const char *name, const char *message, const tbc_diagnostic *diagnostics, size_t count)
+static json_t *failure(const char *name, tbc_error_code code, const char *message, const tbc_diagnostic *diagnostics,
+                       size_t count)
 {
     tbc_text text = {0};
     tbc_diagnostics_render(&text, diagnostics, count);
-    json_t *json = json_pack("{so so}", "name", tbc_json_from_bytes(name), "error",
+    json_t *json = json_pack("{so si so}", "name", tbc_json_from_bytes(name), "code", code, "error",
                              tbc_json_from_bytes(count ? tbc_text_string(&text) : message));
     tbc_text_free(&text);
     return json;
@@ -19,11 +20,12 @@ static json_t *describe(const tbc_front_program *program, const tbc_front_functi
 {
     if (!function->value) {
         size_t count = function->error == TBC_ERROR_COMPILE ? function->diagnostics.count : 0;
-        return failure(function->name, function->message, function->diagnostics.items, count);
+        return failure(function->name, function->error, function->message, function->diagnostics.items, count);
     }
     tbc_diagnostic mistake;
     const tbc_reflection *reflection = tbc_reflect(program, function, &mistake);
-    return reflection ? tbc_reflection_to_json(reflection) : failure(function->name, NULL, &mistake, 1);
+    return reflection ? tbc_reflection_to_json(reflection)
+                      : failure(function->name, TBC_ERROR_COMPILE, NULL, &mistake, 1);
 }
 
 void tbc_operate_reflect(const tbc_bundle *request)
