@@ -87,6 +87,7 @@ static bool prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **err
     tbc_compute_pipeline *pipeline = dispatch->pipeline;
     tbc_variant generic = tbc_variant_generic(pipeline->device);
     tbc_cpu_choose_variant(&pipeline->function->traits, pipeline->device->info.cores, dispatch->block, wanted);
+    wanted->small_buffers = tbc_cpu_buffers_are_small(pipeline->function->reflection, dispatch->block);
     dispatch->code = tbc_pipeline_code(pipeline, wanted, &generic, err);
     return dispatch->code != NULL;
 }

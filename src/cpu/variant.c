@@ -69,3 +69,15 @@ void tbc_cpu_choose_variant(const tbc_kernel_traits *traits, unsigned threads, t
     if (size[1] * size[2] == 1 && !(traits->has_barriers && is_power_of_two && variant->whole_width))
         variant->group_size[0] = 0;
 }
+
+bool tbc_cpu_buffers_are_small(const tbc_reflection *reflection, const tbc_kernel_block *block)
+{
+    const uint64_t *words = block->words;
+    for (size_t i = 0; i < reflection->argument_count; i++) {
+        const tbc_argument *argument = reflection->arguments[i];
+        for (uint32_t slot = 0; slot < argument->slot_count; slot++, words += tbc_words_per_slot(argument->kind))
+            if (argument->kind == TBC_ARGUMENT_BUFFER && argument->used && words[1] >= TBC_SMALL_BUFFER_BYTES)
+                return false;
+    }
+    return true;
+}

@@ -22,12 +22,12 @@ static json_t *carried_to_json(const tbc_variant *variant)
 json_t *tbc_variant_to_json(const tbc_variant *variant)
 {
     const uint16_t *size = variant->group_size;
-    return json_pack("{ss s[iii] si si sb sb sb sb sb sb sb so so}", "target", variant->target, "group_size", size[0],
-                     size[1], size[2], "lane_row", variant->lane_row, "max_threads", variant->max_threads,
-                     "whole_width", variant->whole_width, "whole_groups", variant->whole_groups, "whole_rows",
-                     variant->whole_rows, "indirect", variant->indirect, "cancellable", variant->cancellable, "checked",
-                     variant->checked, "disjoint", variant->disjoint, "states", states_to_json(variant), "carried",
-                     carried_to_json(variant));
+    return json_pack("{ss s[iii] si si sb sb sb sb sb sb sb sb so so}", "target", variant->target, "group_size",
+                     size[0], size[1], size[2], "lane_row", variant->lane_row, "max_threads", variant->max_threads,
+                     "whole_width", variant->whole_width, "small_buffers", variant->small_buffers, "whole_groups",
+                     variant->whole_groups, "whole_rows", variant->whole_rows, "indirect", variant->indirect,
+                     "cancellable", variant->cancellable, "checked", variant->checked, "disjoint", variant->disjoint,
+                     "states", states_to_json(variant), "carried", carried_to_json(variant));
 }
 
 static uint32_t number(const json_t *json)
@@ -50,6 +50,7 @@ bool tbc_variant_from_json(const json_t *json, tbc_variant *variant)
     *variant = (tbc_variant){
         .lane_row = (uint8_t)number(json_object_get(json, "lane_row")),
         .whole_width = flag(json, "whole_width"),
+        .small_buffers = flag(json, "small_buffers"),
         .max_threads = (uint16_t)number(json_object_get(json, "max_threads")),
         .whole_groups = flag(json, "whole_groups"),
         .whole_rows = flag(json, "whole_rows"),

@@ -7,6 +7,7 @@
 
 #include "format/kernel_abi.h"
 
+enum { TBC_SMALL_BUFFER_BYTES = 1 << 30 };
 enum { TBC_MAX_VARIANT_STATES = 32, TBC_MAX_VARIANT_CARRIED = 24 };
 
 // With only `target` set this is the generic variant, which is right for every dispatch. There is no padding, so
@@ -25,6 +26,8 @@ typedef struct tbc_variant {
     bool cancellable;     // CUDA: threads stop at a deadline.
     bool checked;         // CPU: instrumented for the checker.
     bool disjoint;        // CUDA: no buffer that the kernel may write overlaps another.
+    bool small_buffers;   // CPU: each is shorter than TBC_SMALL_BUFFER_BYTES, so no 32-bit index into it can wrap.
+    bool reserved[3];
     // The layout of the texture, or the state of the sampler, that an argument word holds.
     uint32_t state_count;
     struct {

@@ -30,13 +30,27 @@ static const tbc_isa *find_isa(const char *name)
     tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "there is no CPU target '%s'; there are avx512, avx2 and x86-64", name);
 }
 
+static void declare_pure(LLVMModuleRef module)
+{
+    static const char *const names[] = {TBC_CPU_INDEX, TBC_CPU_FROM_HALF, TBC_CPU_TO_HALF, TBC_CPU_LANE};
+    for (size_t i = 0; i < TBC_COUNT(names); i++) {
+        LLVMValueRef function = LLVMGetNamedFunction(module, names[i]);
+        if (!function)
+            continue;
+        tbc_add_attribute(function, LLVMAttributeFunctionIndex, "memory", 0);
+        tbc_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+        tbc_add_attribute(function, LLVMAttributeFunctionIndex, "willreturn", 0);
+    }
+}
+
 static void prepare(tbc_kernel *kernel, const tbc_isa *isa)
 {
     tbc_scalarise(kernel->function);
-    tbc_flatten_addresses(kernel->function);
+    tbc_flatten_addresses(kernel->function, kernel->variant.small_buffers);
     tbc_place_private_memory(kernel->function);
     tbc_expand_arithmetic(kernel->function, isa);
     tbc_place_threads(kernel);
+    declare_pure(kernel->module);
     tbc_run_passes(kernel->module, "function(early-cse,adce)", NULL);
     tbc_flow_normalise(kernel->function);
     tbc_yield_in_polling_loops(kernel->function);

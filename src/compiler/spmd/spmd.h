@@ -26,6 +26,7 @@ typedef struct tbc_isa {
 #define TBC_CPU_GROUP "__tbc_cpu_group"              // i32 (i32 axis): the threadgroup's position.
 #define TBC_CPU_SET_SIMDGROUPS "__tbc_cpu_set_count" // void (i32): how many this threadgroup has.
 #define TBC_CPU_SOME "__tbc_cpu_some"                // i1 (i1): its argument, which is true in some lane.
+#define TBC_CPU_INDEX "__tbc_cpu_index"              // i64 (i32): sext, for an index far too small to have wrapped.
 #define TBC_CPU_YIELD "__tbc_cpu_yield"              // void (): lets the other SIMD-groups run.
 #define TBC_CPU_FROM_HALF "__tbc_cpu_from_half"      // float (i16)
 #define TBC_CPU_TO_HALF "__tbc_cpu_to_half"          // i16 (float)

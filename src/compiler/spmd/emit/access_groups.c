@@ -7,7 +7,7 @@
 enum { MOST_TERMS = 12, FARTHEST_NEIGHBOUR = 256, DEEPEST = 12 };
 
 // How a narrow value enters an address. A sum may be taken apart only if it cannot wrap in that sense.
-typedef enum widening { WHOLE, SIGNED, UNSIGNED, NOT_NEGATIVE } widening;
+typedef enum widening { WHOLE, SIGNED, UNSIGNED, NOT_NEGATIVE, SMALL_INDEX } widening;
 
 typedef struct term {
     LLVMValueRef value;
@@ -30,7 +30,7 @@ typedef TBC_LIST(open_group) open_groups;
 
 static bool is_exact(LLVMValueRef value, widening how)
 {
-    if (how == WHOLE || LLVMGetInstructionOpcode(value) == LLVMOr)
+    if (how == WHOLE || how == SMALL_INDEX || LLVMGetInstructionOpcode(value) == LLVMOr)
         return true;
     return (how != UNSIGNED && LLVMGetNSW(value)) || (how != SIGNED && LLVMGetNUW(value));
 }
@@ -59,6 +59,8 @@ static void add_terms(address *sum, LLVMValueRef value, uint64_t factor, widenin
     } else if (is_multiple) {
         uint64_t number = LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1));
         add_terms(sum, left, operation == TBC_OP_SHL ? factor << (number & 63) : factor * number, inner, depth + 1);
+    } else if (tbc_calls(value, TBC_CPU_INDEX)) {
+        add_terms(sum, left, factor, SMALL_INDEX, depth + 1);
     } else if (operation == TBC_OP_ZEXT) {
         add_terms(sum, left, factor, LLVMGetNNeg(value) ? NOT_NEGATIVE : UNSIGNED, depth + 1);
     } else if (operation == TBC_OP_SEXT && how != UNSIGNED) {
@@ -155,9 +157,9 @@ static void visit(tbc_emitter *e, open_groups *groups, LLVMValueRef access)
 static bool orders_memory(LLVMValueRef instruction)
 {
     if (LLVMIsACallInst(instruction))
-        return !tbc_calls_prefix(instruction, "llvm.") && !tbc_calls(instruction, TBC_CPU_FROM_HALF) &&
-               !tbc_calls(instruction, TBC_CPU_TO_HALF) && !tbc_calls_prefix(instruction, "__tbc_fast_") &&
-               !tbc_calls(instruction, "__tbc_simd_shuffle");
+        return !tbc_calls_prefix(instruction, "llvm.") && !tbc_calls(instruction, TBC_CPU_INDEX) &&
+               !tbc_calls(instruction, TBC_CPU_FROM_HALF) && !tbc_calls(instruction, TBC_CPU_TO_HALF) &&
+               !tbc_calls_prefix(instruction, "__tbc_fast_") && !tbc_calls(instruction, "__tbc_simd_shuffle");
     return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
            LLVMIsAAtomicCmpXchgInst(instruction) || LLVMIsAFenceInst(instruction);
 }

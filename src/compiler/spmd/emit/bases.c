@@ -94,6 +94,14 @@ static LLVMValueRef lanes_below(tbc_emitter *e, LLVMValueRef first, LLVMValueRef
                           "");
 }
 
+// The mask of the lane in which `first + lane == wanted`, if any. Wrapping does no harm here.
+static LLVMValueRef lane_equal_to(tbc_emitter *e, LLVMValueRef first, LLVMValueRef wanted)
+{
+    LLVMValueRef lane = LLVMBuildZExt(e->b, LLVMBuildSub(e->b, wanted, first, ""), LLVMInt64Type(), "");
+    lane = tbc_build_intrinsic(e->b, "llvm.umin", TBC_VALUES(lane, tbc_i64(TBC_LANES)));
+    return LLVMBuildTrunc(e->b, LLVMBuildShl(e->b, tbc_i64(1), lane, ""), LLVMInt32Type(), "");
+}
+
 static bool fits_with_room(const tbc_shape *shape, unsigned bits)
 {
     return bits <= 32 || (shape->base.low >= 0 && shape->base.high < INT64_MAX / 2);
@@ -108,22 +116,23 @@ LLVMValueRef tbc_compare_by_bases(tbc_emitter *e, LLVMValueRef instruction)
     bool is_signed = predicate >= LLVMIntSGT;
     unsigned bits = tbc_integer_bits(LLVMTypeOf(index));
     if (!tbc_is_integer(LLVMTypeOf(index)) || !tbc_is_uniform(e, bound) || shape->guarded ||
-        tbc_shape_row_with_step(shape, 1) != TBC_LANES || !tbc_shape_cannot_wrap(shape, bits, is_signed) ||
-        !fits_with_room(shape, bits) || !fits_with_room(tbc_shape_in(e, bound), bits))
+        tbc_shape_row_with_step(shape, 1) != TBC_LANES)
+        return NULL;
+    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
+        LLVMValueRef mask = lane_equal_to(e, tbc_value_of(e, index)->bases[0], tbc_scalar_of(e, bound));
+        return tbc_mask_lanes(e, predicate == LLVMIntNE ? LLVMBuildNot(e->b, mask, "") : mask);
+    }
+    if (!tbc_shape_cannot_wrap(shape, bits, is_signed) || !fits_with_room(shape, bits) ||
+        !fits_with_room(tbc_shape_in(e, bound), bits))
         return NULL;
 
     LLVMValueRef first = LLVMBuildIntCast2(e->b, tbc_value_of(e, index)->bases[0], LLVMInt64Type(), is_signed, "");
     LLVMValueRef limit = LLVMBuildIntCast2(e->b, tbc_scalar_of(e, bound), LLVMInt64Type(), is_signed, "");
-    LLVMValueRef below = lanes_below(e, first, limit), up_to = lanes_below(e, first, tbc_add_constant(e, limit, 1));
     bool greater =
         predicate == LLVMIntUGT || predicate == LLVMIntUGE || predicate == LLVMIntSGT || predicate == LLVMIntSGE;
     bool or_equal =
         predicate == LLVMIntUGE || predicate == LLVMIntULE || predicate == LLVMIntSGE || predicate == LLVMIntSLE;
     bool negated = greater != swapped;
-    LLVMValueRef mask = or_equal != negated ? up_to : below;
-    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
-        mask = LLVMBuildXor(e->b, below, up_to, "");
-        negated = predicate == LLVMIntNE;
-    }
+    LLVMValueRef mask = lanes_below(e, first, tbc_add_constant(e, limit, or_equal != negated));
     return tbc_mask_lanes(e, negated ? LLVMBuildNot(e->b, mask, "") : mask);
 }

@@ -30,6 +30,8 @@ static LLVMValueRef rebuild_call(tbc_emitter *e, LLVMValueRef call, LLVMValueRef
 {
     if (tbc_calls(call, TBC_CPU_SOME))
         return operands[0];
+    if (tbc_calls(call, TBC_CPU_INDEX))
+        return LLVMBuildSExt(e->b, operands[0], tbc_shaped_like(LLVMInt64Type(), operands[0]), "");
     LLVMValueRef native = tbc_emit_x86(e, call, operands[0]);
     if (native)
         return native;
@@ -90,11 +92,34 @@ LLVMValueRef tbc_rebuild(tbc_emitter *e, LLVMValueRef instruction, LLVMValueRef 
     return result;
 }
 
+static LLVMValueRef mask_of(tbc_emitter *e, LLVMValueRef source)
+{
+    LLVMValueRef value = tbc_operand_of(e, source);
+    return tbc_is_vector(LLVMTypeOf(value)) ? tbc_lanes_mask(e, value)
+                                            : LLVMBuildSExt(e->b, value, LLVMInt32Type(), "");
+}
+
+// Logic on bools is done on masks, which is where most of them come from and go to.
+static LLVMValueRef combine_masks(tbc_emitter *e, LLVMValueRef instruction)
+{
+    LLVMValueRef a = mask_of(e, LLVMGetOperand(instruction, 0)), b = mask_of(e, LLVMGetOperand(instruction, 1));
+    if (!LLVMIsASelectInst(instruction))
+        return LLVMBuildBinOp(e->b, LLVMGetInstructionOpcode(instruction), a, b, "");
+    LLVMValueRef otherwise = mask_of(e, LLVMGetOperand(instruction, 2));
+    if (b == tbc_i32(-1))
+        return LLVMBuildOr(e->b, a, otherwise, "");
+    return LLVMBuildOr(e->b, LLVMBuildAnd(e->b, a, b, ""), LLVMBuildAnd(e->b, LLVMBuildNot(e->b, a, ""), otherwise, ""),
+                       "");
+}
+
 LLVMValueRef tbc_widen(tbc_emitter *e, LLVMValueRef instruction)
 {
     tbc_operation operation = tbc_operation_of(instruction);
     if (operation >= TBC_OP_UDIV && operation <= TBC_OP_SREM)
         return tbc_divide_lanes(e, instruction);
+    bool is_logic = operation == TBC_OP_SELECT || (operation >= TBC_OP_AND && operation <= TBC_OP_XOR);
+    if (is_logic && LLVMTypeOf(instruction) == LLVMInt1Type())
+        return tbc_mask_lanes(e, combine_masks(e, instruction));
     LLVMValueRef operands[3] = {0}, mask = operation == TBC_OP_COMPARE ? tbc_compare_by_bases(e, instruction) : NULL;
     if (mask)
         return mask;

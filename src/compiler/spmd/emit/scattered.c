@@ -21,15 +21,16 @@ static tbc_addresses split_by_steps(tbc_emitter *e, LLVMValueRef pointer)
     TBC_EACH (step, uniform_steps)
         split.base = tbc_rebuild(e, *step, (LLVMValueRef[3]){split.base, tbc_scalar_of(e, LLVMGetOperand(*step, 1))});
     LLVMValueRef index = LLVMGetOperand(varying, 1);
-    bool is_narrow = (LLVMIsAZExtInst(index) || LLVMIsASExtInst(index)) &&
+    tbc_operation extension = LLVMIsAInstruction(index) ? tbc_operation_of(index) : TBC_OP_OTHER;
+    bool is_narrow = (extension == TBC_OP_ZEXT || extension == TBC_OP_SEXT) &&
                      tbc_integer_bits(LLVMTypeOf(LLVMGetOperand(index, 0))) <= 32;
     split.index_type = is_narrow ? LLVMInt32Type() : LLVMInt64Type();
     split.index = tbc_vector_of(e, is_narrow ? LLVMGetOperand(index, 0) : index);
     if (is_narrow) {
         split.is_signed =
-            LLVMIsASExtInst(index) || LLVMGetNNeg(index) || tbc_element_bytes(LLVMTypeOf(split.index)) < 4;
+            extension == TBC_OP_SEXT || LLVMGetNNeg(index) || tbc_element_bytes(LLVMTypeOf(split.index)) < 4;
         split.index =
-            LLVMBuildIntCast2(e->b, split.index, tbc_lanes_type(split.index_type), LLVMIsASExtInst(index) != NULL, "");
+            LLVMBuildIntCast2(e->b, split.index, tbc_lanes_type(split.index_type), extension == TBC_OP_SEXT, "");
     }
     return split;
 }

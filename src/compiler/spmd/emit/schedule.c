@@ -58,7 +58,8 @@ static bool can_run_empty(const scheduler *s, const tbc_block *block)
         bool is_harmless = LLVMIsAPHINode(instruction) || LLVMIsABranchInst(instruction) ||
                            LLVMIsACastInst(instruction) || LLVMIsABinaryOperator(instruction) ||
                            LLVMIsACmpInst(instruction) || LLVMIsASelectInst(instruction) ||
-                           LLVMIsAGetElementPtrInst(instruction) || tbc_calls_prefix(instruction, "llvm.");
+                           LLVMIsAGetElementPtrInst(instruction) || tbc_calls_prefix(instruction, "llvm.") ||
+                           tbc_calls(instruction, TBC_CPU_INDEX);
         count += !LLVMIsAPHINode(instruction);
         if (!is_harmless || (operation >= TBC_OP_UDIV && operation <= TBC_OP_SREM) ||
             count > MOST_UNCHECKED_INSTRUCTIONS)

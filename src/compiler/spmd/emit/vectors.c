@@ -80,6 +80,8 @@ LLVMValueRef tbc_mask_lanes(tbc_emitter *e, LLVMValueRef mask)
 
 LLVMValueRef tbc_lanes_mask(tbc_emitter *e, LLVMValueRef lanes)
 {
+    if (LLVMIsABitCastInst(lanes))
+        return LLVMGetOperand(lanes, 0);
     if (!LLVMIsAConstant(lanes) || LLVMIsAConstantExpr(lanes))
         return LLVMBuildBitCast(e->b, lanes, LLVMInt32Type(), "");
     int64_t mask = 0;

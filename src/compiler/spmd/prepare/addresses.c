@@ -85,7 +85,37 @@ static LLVMValueRef resolve(const flattener *f, LLVMValueRef value, LLVMValueRef
     return LLVMBuildBinOp(b, LLVMGetConstOpcode(value), operands[0], operands[1], "");
 }
 
-void tbc_flatten_addresses(LLVMValueRef function)
+// Whether a pointer leads into a bound buffer or a variable, rather than to wherever memory says.
+static bool has_known_object(LLVMValueRef pointer, tbc_map *visited)
+{
+    pointer = tbc_base_pointer(pointer);
+    if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer))
+        return !LLVMIsALoadInst(pointer) && !LLVMIsAIntToPtrInst(pointer);
+    if (tbc_map_get(visited, pointer))
+        return true;
+    tbc_map_put(visited, pointer, pointer);
+    for (int i = LLVMIsASelectInst(pointer) != NULL; i < LLVMGetNumOperands(pointer); i++)
+        if (!has_known_object(LLVMGetOperand(pointer, i), visited))
+            return false;
+    return true;
+}
+
+// A 32-bit index that stays inside a small object means the same signed or unsigned, and is nowhere near wrapping.
+// A signed one is taken to be so for any object: to wrap, it would have to reach both ends of 2^32 elements.
+static void mark_small_indices(LLVMValueRef step, LLVMValueRef *operands, bool small_buffers)
+{
+    bool is_small = small_buffers || LLVMGetPointerAddressSpace(LLVMTypeOf(step)) == TBC_IR_THREADGROUP;
+    for (int i = 1; is_small && LLVMIsInBounds(step) && i < LLVMGetNumOperands(step); i++) {
+        LLVMValueRef index = operands[i];
+        bool is_safe = LLVMIsASExtInst(index) ||
+                       (LLVMIsAZExtInst(index) && (LLVMGetNNeg(index) || has_known_object(step, &(tbc_map){0})));
+        if (is_safe && LLVMTypeOf(LLVMGetOperand(index, 0)) == LLVMInt32Type())
+            operands[i] =
+                tbc_build_call(tbc_before(step), TBC_CPU_INDEX, LLVMInt64Type(), TBC_VALUES(LLVMGetOperand(index, 0)));
+    }
+}
+
+void tbc_flatten_addresses(LLVMValueRef function, bool small_buffers)
 {
     LLVMModuleRef module = LLVMGetGlobalParent(function);
     tbc_values all = tbc_instructions(function);
@@ -103,7 +133,9 @@ void tbc_flatten_addresses(LLVMValueRef function)
             operands[i] = resolve(&f, LLVMGetOperand(instruction, i), user);
             LLVMSetOperand(instruction, i, operands[i]);
         }
-        if (LLVMIsAGetElementPtrInst(instruction))
-            tbc_replace(instruction, flatten(&f, tbc_before(instruction), instruction, operands));
+        if (!LLVMIsAGetElementPtrInst(instruction))
+            continue;
+        mark_small_indices(instruction, operands, small_buffers);
+        tbc_replace(instruction, flatten(&f, tbc_before(instruction), instruction, operands));
     }
 }

@@ -8,7 +8,7 @@
 void tbc_scalarise(LLVMValueRef function);
 
 // Makes threadgroup variables offsets into TBC_CPU_THREADGROUP, and gives every address the form of tbc_build_step.
-void tbc_flatten_addresses(LLVMValueRef function);
+void tbc_flatten_addresses(LLVMValueRef function, bool small_buffers);
 
 // Gives each lane its own copy of each private variable.
 void tbc_place_private_memory(LLVMValueRef function);

@@ -140,7 +140,9 @@ static bool extend(derivation *d, unsigned row)
 {
     start(d, row);
     memcpy(d->result.offsets, d->views[0].offsets, sizeof d->result.offsets);
-    if (tbc_shape_cannot_wrap(&d->views[0], d->operand_bits[0], d->operation == TBC_OP_SEXT))
+    bool is_small_index =
+        tbc_calls(d->instruction, TBC_CPU_INDEX) && tbc_shape_span(&d->views[0]) < TBC_SMALL_BUFFER_BYTES;
+    if (is_small_index || tbc_shape_cannot_wrap(&d->views[0], d->operand_bits[0], d->operation == TBC_OP_SEXT))
         return finish(d, true);
     tbc_shape guarded = d->result;
     if (combine_rows(d, 2 * TBC_SHORTEST_ROW))

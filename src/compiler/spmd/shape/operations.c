@@ -13,6 +13,7 @@ static tbc_operation operation_of_call(LLVMValueRef call)
            : tbc_calls_prefix(call, "llvm.umax.") ? TBC_OP_UMAX
            : tbc_calls_prefix(call, "llvm.smin.") ? TBC_OP_SMIN
            : tbc_calls_prefix(call, "llvm.smax.") ? TBC_OP_SMAX
+           : tbc_calls(call, TBC_CPU_INDEX)       ? TBC_OP_SEXT
            : tbc_calls(call, TBC_CPU_SOME)        ? TBC_OP_COPY
                                                   : TBC_OP_OTHER;
 }
