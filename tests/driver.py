@@ -103,6 +103,12 @@ def same(got, want):
     np.testing.assert_array_equal(*_flat(got, want))
 
 
+def exactly(got, want, dtype):
+    """The same values in the same shape, and of this dtype."""
+    assert (got.dtype, got.shape) == (np.dtype(dtype), np.shape(want))
+    same(got, want)
+
+
 def close(got, want, rtol=1e-5, atol=1e-6):
     np.testing.assert_allclose(*(array.astype(np.float64) for array in _flat(got, want)), rtol=rtol, atol=atol)
 
