@@ -62,12 +62,11 @@ __TBC_PURE __tbc_floats4 __tbc_gpu_sample(unsigned long hardware, float x, float
 
 // GPU only: 8x8 matrices, for all 32 lanes together. A word holds a lane's two 2-byte elements. `multiply` gives
 // a * transpose(b) + c for a tbc_tensor_kind; only TF32 uses the second word of `a` and `b`. `load` gives the word at
-// `own`. It is fastest if `aligned` proves true: then the rows of the matrix start at multiples of 16, and `row`, in
-// the hardware's lanes 0 to 7, says where.
+// `own`. In the hardware's lanes 0 to 7, `row` is the start of that row; it is fastest if those are multiples of 16.
 typedef float __tbc_floats2 __attribute__((ext_vector_type(2)));
 __TBC_PURE __tbc_floats2 __tbc_tensor_multiply(unsigned kind, unsigned a0, unsigned a1, unsigned b0, unsigned b1,
                                                float c0, float c1);
 __TBC_PURE unsigned __tbc_tensor_transpose(unsigned pair);
 __attribute__((pure)) unsigned __tbc_tensor_load(const __attribute__((opencl_local)) void *own,
-                                                 const __attribute__((opencl_local)) void *row, bool aligned);
+                                                 const __attribute__((opencl_local)) void *row);
 }

@@ -11,11 +11,11 @@
 enum { KIND, A0, A1, B0, B1, C0, C1 };
 
 // The operands of LOAD.
-enum { OWN, ROW, ALIGNED };
+enum { OWN, ROW };
 
-static bool is_aligned_load(LLVMValueRef value)
+static bool is_aligned_load(const tbc_ptx_alignments *known, LLVMValueRef value)
 {
-    return tbc_calls(value, LOAD) && LLVMGetOperand(value, ALIGNED) == tbc_ptx_bool(true);
+    return tbc_calls(value, LOAD) && tbc_ptx_alignment(known, LLVMGetOperand(value, ROW)) >= 16;
 }
 
 static LLVMValueRef load_matrix(LLVMValueRef load, bool transposed)
@@ -24,23 +24,23 @@ static LLVMValueRef load_matrix(LLVMValueRef load, bool transposed)
     return tbc_build_call(tbc_before(load), name, LLVMInt32Type(), TBC_VALUES(LLVMGetOperand(load, ROW)));
 }
 
-static void lower_load(LLVMValueRef load)
+static void lower_load(const tbc_ptx_alignments *known, LLVMValueRef load)
 {
     if (!LLVMGetFirstUse(load)) {
         LLVMInstructionEraseFromParent(load);
-    } else if (is_aligned_load(load)) {
+    } else if (is_aligned_load(known, load)) {
         tbc_replace(load, load_matrix(load, false));
     } else {
         LLVMValueRef word = LLVMBuildLoad2(tbc_before(load), LLVMInt32Type(), LLVMGetOperand(load, OWN), "");
-        LLVMSetAlignment(word, 2);
+        LLVMSetAlignment(word, tbc_ptx_alignment(known, LLVMGetOperand(load, OWN)) >= 4 ? 4 : 2);
         tbc_replace(load, word);
     }
 }
 
-static LLVMValueRef transposed(LLVMValueRef transpose)
+static LLVMValueRef transposed(const tbc_ptx_alignments *known, LLVMValueRef transpose)
 {
     LLVMValueRef source = LLVMGetOperand(transpose, 0);
-    if (is_aligned_load(source))
+    if (is_aligned_load(known, source))
         return load_matrix(source, true);
     return tbc_ptx_assembly(tbc_before(transpose), LLVMInt32Type(), "movmatrix.sync.aligned.m8n8.trans.b16 $0, $1;",
                             "=r,r", &source, 1);
@@ -145,6 +145,18 @@ static LLVMValueRef lower_product(LLVMValueRef upper)
     return lower;
 }
 
+// Lets a lane's two floats go as one access.
+static void widen_accesses(const tbc_ptx *ptx, const tbc_ptx_alignments *known)
+{
+    tbc_values instructions = tbc_instructions(ptx->function);
+    TBC_EACH (access, instructions) {
+        if (!LLVMIsALoadInst(*access) && !LLVMIsAStoreInst(*access))
+            continue;
+        uint64_t proved = tbc_ptx_alignment(known, LLVMGetOperand(*access, LLVMIsAStoreInst(*access) ? 1 : 0));
+        LLVMSetAlignment(*access, TBC_MAX(LLVMGetAlignment(*access), (unsigned)TBC_MIN(proved, 16)));
+    }
+}
+
 void tbc_ptx_lower_matrices(const tbc_ptx *ptx)
 {
     if (!ptx->renumbered)
@@ -162,11 +174,13 @@ void tbc_ptx_lower_matrices(const tbc_ptx *ptx)
         if (partner)
             tbc_map_put(&partners, partner, partner);
     }
+    tbc_ptx_alignments known = tbc_ptx_find_alignments(ptx);
+    widen_accesses(ptx, &known);
     calls = tbc_calls_to(ptx->module, TRANSPOSE);
     TBC_EACH (call, calls)
-        tbc_replace(*call, transposed(*call));
+        tbc_replace(*call, transposed(&known, *call));
     calls = tbc_calls_to(ptx->module, LOAD);
     TBC_EACH (call, calls)
-        lower_load(*call);
-    tbc_run_passes(ptx->module, "function(instcombine<no-verify-fixpoint>,infer-alignment)", NULL);
+        lower_load(&known, *call);
+    tbc_run_passes(ptx->module, "function(instcombine<no-verify-fixpoint>)", NULL);
 }

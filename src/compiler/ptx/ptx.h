@@ -63,6 +63,14 @@ typedef struct tbc_ptx_positions {
 // Given the grid's size, the group's position, count and requested size, finds the rest.
 void tbc_ptx_locate_thread(const tbc_ptx *ptx, LLVMBuilderRef builder, tbc_ptx_positions *positions);
 
+// alignment.c. Valid for the instructions that there were when it was found.
+typedef struct tbc_ptx_alignments {
+    LLVMTargetDataRef layout;
+    tbc_map of_instruction;
+} tbc_ptx_alignments;
+tbc_ptx_alignments tbc_ptx_find_alignments(const tbc_ptx *ptx);
+uint64_t tbc_ptx_alignment(const tbc_ptx_alignments *known, LLVMValueRef value);
+
 // build.c
 bool tbc_ptx_is_plain_load(LLVMValueRef value);
 LLVMValueRef tbc_ptx_bool(bool value);

@@ -54,9 +54,8 @@ template <class A, class B> __TBC_INLINE float2 multiply_on_tensor_cores(vec<A, 
 // The lane's pair of 2-byte elements in threadgroup memory, which lies `own` elements past the matrix's first.
 template <class P> __TBC_INLINE uint load_for_tensor_cores(const P *corner, ulong stride, ulong own)
 {
-    const bool aligned = ((ulong(corner) | stride * sizeof(P)) & 15) == 0;
     const uint hardware_lane = (own_lane() & 1) | (own_lane() >> 2 & 2) | (own_lane() << 1 & 4); // Its low three bits.
-    return __tbc_tensor_load(corner + own, corner + hardware_lane * stride, aligned);
+    return __tbc_tensor_load(corner + own, corner + hardware_lane * stride);
 }
 
 } // namespace __tbc
