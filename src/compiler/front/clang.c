@@ -1,17 +1,13 @@
 #include "compiler/front/clang.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
+#include "base/spawn.h"
 #include "compiler/front/sources.h"
 #include "compiler/support/report.h"
 
-enum { NOT_FOUND = 127, MAX_OUTPUT_BYTES = 1 << 30 };
+enum { TIME_LIMIT_SECONDS = 300 };
 
 // SYCL's device mode is the one in which named address spaces both overload and convert to the default space.
 static const char *const fixed_flags[] = {
@@ -24,51 +20,14 @@ static const char *const fixed_flags[] = {
     "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
     // Metal defines what these would let LLVM assume away.
     "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-strict-return", "-fno-finite-loops",
-    "-O1", "-funroll-loops", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free",
+    "-fno-strict-float-cast-overflow",
+    "-O1", "-funroll-loops", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free", "-disable-lifetime-markers",
     "-debug-info-kind=standalone", "-fdebug-compilation-dir=.",
-    "-Wno-everything", "-Wreturn-type", "-ferror-limit", "0", "-ftemplate-backtrace-limit=0", "-fno-spell-checking",
+    "-Wno-everything", "-Wreturn-type", "-Wshift-count-overflow", "-Wshift-count-negative", "-Wdivision-by-zero",
+    "-ferror-limit", "0", "-ftemplate-backtrace-limit=0", "-fno-spell-checking",
     "-fno-caret-diagnostics", "-fno-diagnostics-fixit-info", "-fno-diagnostics-show-option",
     // clang-format on
 };
-
-static int file_in_memory(const void *bytes, size_t size)
-{
-    tbc_error *error = NULL;
-    int file = tbc_file_in_memory("clang", bytes, size, &error);
-    if (file < 0)
-        tbc_give_up(TBC_ERROR_COMPILER, "%s", tbc_error_message(error));
-    return file;
-}
-
-static tbc_text read_and_close(int file)
-{
-    tbc_text text = {0};
-    tbc_error *error = NULL;
-    lseek(file, 0, SEEK_SET);
-    if (!tbc_file_read_descriptor(file, "clang's output", MAX_OUTPUT_BYTES, &text, &error))
-        tbc_give_up(TBC_ERROR_COMPILER, "%s", tbc_error_message(error));
-    close(file);
-    return text;
-}
-
-static int run_and_wait(const char *const *arguments, const int streams[3])
-{
-    signal(SIGCHLD, SIG_DFL); // A host that ignores it would hide the status.
-    pid_t child = fork();
-    if (child < 0)
-        tbc_give_up(TBC_ERROR_COMPILER, "cannot start clang-19: %s", strerror(errno));
-    if (!child) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        for (int i = 0; i < 3; i++)
-            dup2(streams[i], i);
-        execvp(arguments[0], (char *const *)arguments);
-        _exit(NOT_FOUND);
-    }
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    return status;
-}
 
 static tbc_clang_result run(const char *const *flags, const tbc_text *input)
 {
@@ -78,14 +37,15 @@ static tbc_clang_result run(const char *const *flags, const tbc_text *input)
     do
         TBC_PUSH(arguments, *flags);
     while (*flags++);
-    int streams[] = {file_in_memory(input->data, input->size), file_in_memory("", 0), file_in_memory("", 0)};
-    int status = run_and_wait(arguments.items, streams);
-    close(streams[0]);
-    tbc_clang_result result = {!status, read_and_close(streams[1]), read_and_close(streams[2])};
-    if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_FOUND)
-        tbc_give_up(TBC_ERROR_COMPILER, "compiling Metal needs clang-19, which is not on PATH; "
-                                        "install it with: sudo apt-get install clang-19");
-    return result;
+    tbc_spawn clang = {arguments.items, input->data, input->size, .timeout = TIME_LIMIT_SECONDS};
+    tbc_error *error = NULL;
+    if (!tbc_spawn_run(&clang, &error))
+        tbc_give_up(TBC_ERROR_COMPILER, "%s; compiling Metal needs it: sudo apt-get install clang-19",
+                    tbc_error_message(error));
+    if (clang.timed_out)
+        tbc_give_up(TBC_ERROR_COMPILER, "clang-19 passed its limit of %d seconds; look for a runaway template",
+                    TIME_LIMIT_SECONDS);
+    return (tbc_clang_result){!clang.status, clang.output, clang.messages};
 }
 
 static tbc_clang_result compile_after(const char *option, const char *prelude, const tbc_text *text)

@@ -129,6 +129,10 @@ static void put_span(writer *to, tbc_span span)
 tbc_emitted tbc_emit(const tbc_unit *unit, tbc_span tail)
 {
     writer to = {.line = 1, .is_stdlib = unit->stdlib};
+    TBC_EACH (name, unit->renamed) {
+        tbc_text_format(&to.out.text, "#define %s %s_", (*name)->text, (*name)->text);
+        end_line(&to);
+    }
     tbc_token *written = unit->outline->tokens.first;
     TBC_EACH (declaration, unit->top_level) {
         if (!(*declaration)->omitted)

@@ -21,8 +21,8 @@
 // info, so once inlined they take their caller's line: give fast-math flags, after inlining, to just the instructions
 // whose own (innermost) location is in a user's file.
 //
-// In debug info the library's types are, in namespace `metal`: `vector<T[N]>`, `packed_vector<vector<T[N]>>`,
-// `matrix<T, Columns, Rows>` and `array<T, N>`.
+// In debug info the library's types are `vector<T[N]>` and `packed_vector<vector<T[N]>>` in namespace `__tbc_types`,
+// and `matrix<T, Columns, Rows>` and `array<T, N>` in `metal`.
 #ifndef TBC_COMPILER_FRONT_H
 #define TBC_COMPILER_FRONT_H
 

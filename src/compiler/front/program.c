@@ -178,6 +178,21 @@ static void list_structs(const survey *whole, reach *needed, tbc_map *external)
     }
 }
 
+// clang saturates every cast to an integer, or it would fold a constant that is out of range to poison. Lowering
+// decides which of the others need it.
+static void unsaturate_variable_casts(LLVMModuleRef module)
+{
+    for (LLVMValueRef cast = LLVMGetFirstFunction(module); cast; cast = LLVMGetNextFunction(cast)) {
+        bool is_signed = tbc_starts_with(tbc_value_name(cast), "llvm.fptosi.sat");
+        tbc_values calls =
+            is_signed || tbc_starts_with(tbc_value_name(cast), "llvm.fptoui.sat") ? tbc_users(cast) : (tbc_values){0};
+        TBC_EACH (call, calls)
+            if (!LLVMIsAConstant(LLVMGetOperand(*call, 0)))
+                tbc_replace(*call, LLVMBuildCast(tbc_before(*call), is_signed ? LLVMFPToSI : LLVMFPToUI,
+                                                 LLVMGetOperand(*call, 0), LLVMTypeOf(*call), ""));
+    }
+}
+
 // Keeps the items of a list whose `variable` is needed.
 #define KEEP_NEEDED(list, needed)                                                                                      \
     do {                                                                                                               \
@@ -216,5 +231,6 @@ void tbc_finish_program(tbc_front_program *program, size_t function_count)
             LLVMGetLinkage(*symbol) != LLVMPrivateLinkage)
             LLVMSetLinkage(*symbol, LLVMInternalLinkage);
     list_initialisers(&whole, &needed);
+    unsaturate_variable_casts(program->module);
     tbc_run_passes(program->module, "globaldce", NULL);
 }

@@ -25,11 +25,12 @@ typedef struct tbc_unit {
     tbc_outline *outline;
     bool stdlib; // It is the standard library, which may use all of C++23.
     TBC_LIST(tbc_entry) entries;
-    tbc_declarations top_level; // What its namespaces declare.
-    tbc_map by_name;            // From words to lists of those.
-    tbc_map refusals;           // From those to the token of a feature that Tombac lacks.
-    tbc_diagnostics errors;     // Found without clang.
-    json_t *mends;              // [[token, kind]] of those made so far.
+    tbc_declarations top_level;         // What its namespaces declare.
+    tbc_map by_name;                    // From words to lists of those.
+    tbc_map refusals;                   // From those to the token of a feature that Tombac lacks.
+    tbc_diagnostics errors;             // Found without clang.
+    TBC_LIST(const tbc_word *) renamed; // Its own names that the standard library has too.
+    json_t *mends;                      // [[token, kind]] of those made so far.
 } tbc_unit;
 
 // Preprocesses, outlines and rewrites.

@@ -234,7 +234,8 @@ static bool is_in_library(LLVMMetadataRef node)
     LLVMMetadataRef scope = tbc_di_node(node, TBC_DI_SCOPE);
     while (tbc_di_node(scope, TBC_DI_SCOPE) && LLVMGetDINodeTag(scope) == NAMESPACE)
         scope = tbc_di_node(scope, TBC_DI_SCOPE);
-    return scope && LLVMGetDINodeTag(scope) == NAMESPACE && strcmp(tbc_di_string(scope, TBC_DI_NAME), "metal") == 0;
+    const char *name = scope && LLVMGetDINodeTag(scope) == NAMESPACE ? tbc_di_string(scope, TBC_DI_NAME) : "";
+    return strcmp(name, "metal") == 0 || strcmp(name, "__tbc_types") == 0;
 }
 
 static tbc_values markers_of(tbc_types *types, LLVMMetadataRef node)

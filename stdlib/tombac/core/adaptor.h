@@ -60,7 +60,7 @@ template <class T> struct storage {
 template <class To, class From> __TBC_INLINE void copy(To &to, const From &from)
 {
     if constexpr (__is_array(To)) {
-        for (size_t i = 0; i < __array_extent(To, 0); i++)
+        for (size_t i = 0; i < sizeof to / sizeof to[0]; i++)
             copy(to[i], from[i]);
     } else {
         to = from;
@@ -71,6 +71,17 @@ template <class T> __TBC_INLINE constexpr unpacked<T> value(T operand)
 {
     return operand;
 }
+
+struct shift_count {
+    ulong bits;
+
+    // clang-format off
+    __TBC_INLINE constexpr explicit shift_count(ulong count) : bits(count) {}
+    template <class T> __TBC_INLINE constexpr uint within() const { return bits % (8 * sizeof(scalar_of<T>)); }
+    template <class T> __TBC_INLINE friend constexpr auto operator<<(T a, shift_count n) { return a << n.within<decltype(+a)>(); }
+    template <class T> __TBC_INLINE friend constexpr auto operator>>(T a, shift_count n) { return a >> n.within<decltype(+a)>(); }
+    // clang-format on
+};
 
 template <size_t N> __TBC_INLINE constant char (&in_constant_space(const char (&text)[N]))[N]
 {

@@ -3,16 +3,21 @@
 
 #include "scalars.h"
 
-namespace metal
+// Metal's vectors are built in. Outside `metal`, ours cannot lead argument-dependent lookup past a user's own function.
+namespace __tbc_types
 {
 // The length is an array bound, so that it deduces into a template parameter of any integer type.
 template <class Lanes> struct vector;
 // Having the vector as its argument lets a packed vector find that vector's operators.
 template <class Vector> struct packed_vector;
+} // namespace __tbc_types
+
+namespace metal
+{
 template <class T, int Columns, int Rows = Columns> struct matrix;
 
-template <class T, size_t N> using vec = vector<T[N]>;
-template <class T, size_t N> using packed_vec = packed_vector<vector<T[N]>>;
+template <class T, size_t N> using vec = __tbc_types::vector<T[N]>;
+template <class T, size_t N> using packed_vec = __tbc_types::packed_vector<vec<T, N>>;
 } // namespace metal
 
 namespace __tbc
@@ -28,14 +33,14 @@ template <class T> struct shape {
     static constexpr bool is_vector = false;
 };
 
-template <class T, size_t N> struct shape<metal::vector<T[N]>> {
+template <class T, size_t N> struct shape<__tbc_types::vector<T[N]>> {
     using scalar = T;
-    using unpacked = metal::vector<T[N]>;
+    using unpacked = __tbc_types::vector<T[N]>;
     static constexpr int lanes = N;
     static constexpr bool is_vector = true;
 };
 
-template <class V> struct shape<metal::packed_vector<V>> : shape<V> {
+template <class V> struct shape<__tbc_types::packed_vector<V>> : shape<V> {
 };
 
 // These take scalars, vectors and packed vectors, without qualifiers.

@@ -45,8 +45,8 @@ template <class T> using element = scalar_of<plain<T>>;
 template <class T> struct with_scalar {
     template <class U> using type = U;
 };
-template <class T, size_t N> struct with_scalar<metal::vector<T[N]>> {
-    template <class U> using type = metal::vector<U[N]>;
+template <class T, size_t N> struct with_scalar<__tbc_types::vector<T[N]>> {
+    template <class U> using type = __tbc_types::vector<U[N]>;
 };
 
 template <class T>
@@ -95,7 +95,6 @@ __TBC_TRAIT(is_lvalue_reference, __is_lvalue_reference(T))
 __TBC_TRAIT(is_rvalue_reference, __is_rvalue_reference(T))
 __TBC_TRAIT(is_const, __is_const(T))
 __TBC_TRAIT(is_volatile, __is_volatile(T))
-__TBC_TRAIT(is_empty, __is_empty(T))
 __TBC_TRAIT(is_trivial, __is_trivial(T))
 __TBC_TRAIT(is_trivially_copyable, __is_trivially_copyable(T))
 __TBC_TRAIT(is_standard_layout, __is_standard_layout(T))
@@ -152,6 +151,9 @@ template <class... Traits> constexpr bool conjunction_v = conjunction<Traits...>
 template <class... Traits> struct disjunction : bool_constant<(bool(Traits::value) || ...)> {
 };
 template <class... Traits> constexpr bool disjunction_v = disjunction<Traits...>::value;
+// Not in the specification, but Apple's headers have them and public code uses them.
+template <class... Traits> using _conjunction = conjunction<Traits...>;
+template <class... Traits> using _disjunction = disjunction<Traits...>;
 template <class Trait> struct negation : bool_constant<!Trait::value> {
 };
 template <class Trait> constexpr bool negation_v = negation<Trait>::value;

@@ -27,7 +27,7 @@
     __TBC_UPDATE_STEP(+, q) __TBC_UPDATE_STEP(-, q)
 // clang-format on
 
-namespace metal
+namespace __tbc_types
 {
 #define __TBC_AS(value) __tbc::convert<T>(value)
 #define __TBC_PART(Name, lanes) __tbc::vector_of<lanes> Name = vector<T[lanes]>
@@ -92,7 +92,7 @@ template <class T, size_t N> struct alignas(sizeof(T) << (63 - __builtin_clzl(2 
 #undef __TBC_AS
 #undef __TBC_PART
 #undef __TBC_FROM
-} // namespace metal
+} // namespace __tbc_types
 
 namespace __tbc
 {
@@ -129,8 +129,8 @@ template <class V, int... Lanes> struct swizzle {
 } // namespace __tbc
 
 #define __TBC_VECTOR_NAME(name, T, N)                                                                                  \
-    typedef metal::vector<T[N]> name##N;                                                                               \
-    typedef metal::packed_vector<name##N> packed_##name##N;                                                            \
+    typedef __tbc_types::vector<T[N]> name##N;                                                                         \
+    typedef __tbc_types::packed_vector<name##N> packed_##name##N;                                                      \
     namespace metal                                                                                                    \
     {                                                                                                                  \
     using ::name##N, ::packed_##name##N;                                                                               \

@@ -47,6 +47,11 @@ __TBC_SIMD_BUILTIN(prefix_inclusive_sum) __TBC_SIMD_BUILTIN(prefix_exclusive_sum
 __TBC_SIMD_BUILTIN(prefix_inclusive_product) __TBC_SIMD_BUILTIN(prefix_exclusive_product)
 // clang-format on
 
+__TBC_INLINE inline float __metal_simd_xor(float data)
+{
+    return as_type<float>(metal::simd_xor(as_type<uint>(data)));
+}
+
 #undef __TBC_SIMD_BUILTIN
 #undef __TBC_MATH_3
 #undef __TBC_MATH_2

@@ -35,12 +35,12 @@ template <unsigned Set, class A> struct vector_in {
 };
 template <unsigned Set, class T, size_t N>
     requires((set_of<T> & Set) != 0)
-struct vector_in<Set, metal::vector<T[N]>> {
-    using vector = metal::vector<T[N]>;
+struct vector_in<Set, __tbc_types::vector<T[N]>> {
+    using vector = __tbc_types::vector<T[N]>;
     using scalar = T;
-    template <class U> using with = metal::vector<U[N]>;
+    template <class U> using with = __tbc_types::vector<U[N]>;
 };
-template <unsigned Set, class V> struct vector_in<Set, metal::packed_vector<V>> : vector_in<Set, V> {
+template <unsigned Set, class V> struct vector_in<Set, __tbc_types::packed_vector<V>> : vector_in<Set, V> {
 };
 
 template <unsigned Set, class A> using vector_for = typename vector_in<Set, A>::vector;

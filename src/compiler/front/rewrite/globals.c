@@ -46,6 +46,14 @@ static void require_constant(const tbc_unit *unit, const tbc_declaration *declar
                               tbc_rewritten(name)));
 }
 
+bool tbc_drop_constexpr(const tbc_unit *unit, const tbc_declaration *variable)
+{
+    tbc_token *keyword = tbc_find_specifier(unit->outline, variable, "constexpr");
+    if (keyword)
+        tbc_rewrite(keyword, "const");
+    return keyword != NULL;
+}
+
 void tbc_rewrite_globals(tbc_unit *unit)
 {
     if (unit->stdlib)
@@ -58,10 +66,12 @@ void tbc_rewrite_globals(tbc_unit *unit)
         TBC_EACH (variable, declaration->declarators) {
             const tbc_written_attributes *attributes =
                 variable->attributes.count ? &variable->attributes : &declaration->attributes;
-            if (variable->name && attributes->count)
+            if (variable->name && attributes->count) {
+                tbc_drop_constexpr(unit, declaration);
                 declare(unit, variable, attributes->items, tbc_map_get(&tested, variable->name->word));
-            else if (variable->name)
+            } else if (variable->name) {
                 require_constant(unit, declaration, variable);
+            }
         }
     }
 }

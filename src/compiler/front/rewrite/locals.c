@@ -18,7 +18,16 @@ static const char *take_storage_specifiers(const tbc_declaration *declaration)
     return alignment;
 }
 
-static void rewrite_variable(const tbc_declarator *variable, const char *alignment)
+// Every thread runs an initialiser. Where all of them pass, a barrier keeps a late one from undoing the others' work.
+static const char *after_initialiser(const tbc_declaration *declaration)
+{
+    TBC_EACH (statement, declaration->parent->body->parts)
+        if ((*statement)->declaration == declaration)
+            return "metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);";
+    return "";
+}
+
+static void rewrite_variable(const tbc_declaration *declaration, const tbc_declarator *variable, const char *alignment)
 {
     const char *name = tbc_text_of(variable->name);
     const char *type = tbc_format("__tbc_type_%s", name), *bytes = tbc_format("__tbc_shared_%s", name);
@@ -30,7 +39,8 @@ static void rewrite_variable(const tbc_declarator *variable, const char *alignme
     if (variable->initialiser.first == variable->initialiser.end)
         return;
     tbc_insert_after(variable->span.end - 1, tbc_format("; { __tbc::plain<%s> __tbc_initial", type));
-    tbc_insert_after(variable->initialiser.end - 1, tbc_format("; __tbc::copy(%s, __tbc_initial); }", name));
+    tbc_insert_after(variable->initialiser.end - 1,
+                     tbc_format("; __tbc::copy(%s, __tbc_initial); %s }", name, after_initialiser(declaration)));
 }
 
 // Each declarator becomes a declaration of its own, from a typedef of the specifiers.
@@ -46,7 +56,7 @@ void tbc_rewrite_threadgroup_variables(const tbc_unit *unit, tbc_declaration *de
             tbc_rewrite(variable->span.first - 1, ";");
         tbc_insert_before(variable->span.first, tbc_format("%s%s", is_object ? "typedef " : "", base));
         if (is_object)
-            rewrite_variable(variable, alignment);
+            rewrite_variable(declaration, variable, alignment);
     }
 }
 

@@ -40,7 +40,8 @@ static bool mend_conditional(tbc_unit *unit, tbc_token *question)
 static tbc_token *end_of_unary_expression(const tbc_unit *unit, tbc_token *at)
 {
     const tbc_token *end = unit->outline->tokens.end;
-    while (tbc_is_any(at, "+ - * & ! ~ ++ -- ::") || (tbc_is(at, "(") && tbc_skip(at)->kind == TBC_TOKEN_NAME))
+    while (tbc_is_any(at, "+ - * & ! ~ ++ -- ::") ||
+           (tbc_is(at, "(") && tbc_skip(at)->kind != TBC_TOKEN_PUNCTUATION && tbc_skip(at) < end))
         at = tbc_skip(at);
     for (at = tbc_skip(at); at < end;) {
         tbc_token *next = tbc_skip_operand(unit->outline, at, end);
@@ -111,7 +112,62 @@ static bool mend_strings(tbc_unit *unit, tbc_token *at)
     return mended;
 }
 
+// A program-scope constant may be computed from function constants.
+static bool mend_constexpr(tbc_unit *unit, tbc_token *name)
+{
+    TBC_EACH (declaration, *tbc_declarations_named(unit, name->word))
+        if ((*declaration)->span.first < name && name < (*declaration)->span.end && !(*declaration)->template_list)
+            return tbc_drop_constexpr(unit, *declaration);
+    return false;
+}
+
+// Our library has names that Apple's lacks, and every header's names are always there. The user's own must win.
+static bool mend_clash(tbc_unit *unit, tbc_token *name)
+{
+    const tbc_declarations *own = tbc_declarations_named(unit, name->word);
+    TBC_EACH (renamed, unit->renamed)
+        if (*renamed == name->word)
+            return false;
+    TBC_EACH (declaration, *own)
+        if ((*declaration)->kind == TBC_DECLARE_FUNCTION)
+            return false;
+    if (own->count)
+        TBC_PUSH(unit->renamed, name->word);
+    return own->count != 0;
+}
+
+// The right operand of the operator at `sign`, which ends at any of `looser`.
+static tbc_span right_operand(const tbc_unit *unit, tbc_token *sign, const char *looser)
+{
+    const tbc_token *end = unit->outline->tokens.end;
+    tbc_span operand = {sign + 1, end_of_unary_expression(unit, sign + 1)};
+    while (operand.end < end && !tbc_is_any(operand.end, looser) && !tbc_is_any(operand.end, ", ; ) ] } :"))
+        operand.end = end_of_unary_expression(unit, operand.end + 1);
+    return operand;
+}
+
+// clang folds a shift of constants by too much, and a division of them by zero, to poison. These are its warnings.
+static bool mend_shift(tbc_unit *unit, tbc_token *sign)
+{
+    if (!tbc_is_any(sign, "<< >>"))
+        return false;
+    tbc_wrap(right_operand(unit, sign, "<< >> < > <= >= == != & ^ | && || ?"), "__tbc::shift_count");
+    return true;
+}
+
+static bool mend_divisor(tbc_unit *unit, tbc_token *sign)
+{
+    if (!tbc_is_any(sign, "/ %"))
+        return false;
+    tbc_wrap((tbc_span){sign + 1, end_of_unary_expression(unit, sign + 1)}, "__tbc::value");
+    return true;
+}
+
 static const mend mends[] = {
+    {"shift count", "", mend_shift},
+    {" by zero is undefined", "", mend_divisor},
+    {"must be initialized by a constant expression", "", mend_constexpr},
+    {TBC_CLASHES_WITH_STDLIB, "", mend_clash},
     {"no member named", "vector<", mend_swizzle},
     {"incompatible operand types", "", mend_conditional},
     {"conditional expression is ambiguous", "", mend_conditional},

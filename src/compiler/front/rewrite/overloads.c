@@ -56,7 +56,7 @@ static void break_ties(const tbc_unit *unit, const tbc_declaration *function)
 {
     uint64_t const_named = spaces_of(unit, function).const_named;
     const tbc_token *name = tbc_first_declarator(function)->name;
-    if (!const_named || !name || tbc_is_constructor(function))
+    if (!const_named || !name || !function->type_name) // clang never chooses a conversion that has enable_if.
         return;
     const tbc_declarations *rivals =
         function->parent->class.body ? &function->parent->members : tbc_declarations_named(unit, name->word);

@@ -24,12 +24,15 @@ void tbc_rewrite_locals(tbc_unit *unit);
 void tbc_rewrite_loop_exits(tbc_unit *unit);
 
 // One place at a time, for mends.
+bool tbc_drop_constexpr(const tbc_unit *unit, const tbc_declaration *variable);
 bool tbc_rewrite_swizzle(tbc_token *name);
 void tbc_rewrite_threadgroup_variables(const tbc_unit *unit, tbc_declaration *declaration);
 
 // The keyword of the named or `thread` space after a method's parameters; or NULL.
 tbc_token *tbc_method_space(const tbc_declaration *function);
 bool tbc_is_constructor(const tbc_declaration *function);
+
+#define TBC_CLASHES_WITH_STDLIB "clashes with the standard library" // An error that tbc_mend knows.
 
 // Makes the rewrite that cures one of clang's errors, if there is one and it has not been tried there.
 bool tbc_mend(tbc_unit *unit, const tbc_token *where, const char *error);

@@ -37,7 +37,7 @@ void tbc_rewrite_words(tbc_unit *unit)
         if (replacement)
             tbc_rewrite(token, replacement);
         // Device memory is always coherent here, once a fence has ordered it.
-        if (tbc_is(token, "coherent") && tbc_is(token + 1, "(") && tbc_is_any(token + 2, TBC_SPACES)) {
+        if (tbc_is(token, "coherent") && tbc_is(token + 1, "(") && tbc_is_any(token + 2, "system " TBC_SPACES)) {
             tbc_erase((tbc_span){token, tbc_skip(token + 1)});
             token = token[1].partner;
         }
