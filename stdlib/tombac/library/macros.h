@@ -4,6 +4,7 @@
 #define METAL_FUNC inline __attribute__((always_inline))
 #define METAL_INTERNAL inline __attribute__((always_inline))
 #define METAL_ALWAYS_INLINE __attribute__((always_inline))
+#define METAL_CONST_ARG(argument) // Nothing here needs an argument to be constant.
 
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
