@@ -10,7 +10,8 @@ enum { OLDEST_GENERATION = 75, NEWEST_TARGET = 90 };
 tbc_gpu *tbc_cuda_enter(const tbc_device *device)
 {
     tbc_gpu *gpu = device->state;
-    tbc_cu.context_push(gpu->context); // If this fails, so does the next call, which is checked.
+    if (tbc_cu.context_push(gpu->context)) // Then the next call fails too, and is checked.
+        gpu->gone = true;
     return gpu;
 }
 

@@ -29,9 +29,9 @@ static unsigned class_of(size_t size)
     return size_class;
 }
 
-static void free_list(block_link *list)
+static void free_list(const tbc_gpu *gpu, block_link *list)
 {
-    for (block_link *next; list; list = next) {
+    for (block_link *next; list && !gpu->gone; list = next) {
         next = list->next;
         tbc_cu.host_free(list);
     }
@@ -76,6 +76,8 @@ cu_result tbc_cuda_pin_new(tbc_gpu *gpu, void **memory, size_t size)
 
 void tbc_cuda_pin_free(tbc_gpu *gpu, void *memory, size_t size)
 {
+    if (gpu->gone)
+        return;
     bool large = size > LARGEST;
     pthread_mutex_lock(&gpu->pinned_lock);
     push(large ? &gpu->retired : &gpu->free_pinned[class_of(size)], memory);
@@ -93,11 +95,11 @@ void tbc_cuda_free_retired(tbc_gpu *gpu)
     gpu->retired = NULL;
     gpu->retired_bytes = 0;
     pthread_mutex_unlock(&gpu->pinned_lock);
-    free_list(retired);
+    free_list(gpu, retired);
 }
 
 void tbc_cuda_free_all_pinned(tbc_gpu *gpu)
 {
-    free_list(gpu->retired);
-    free_list(gpu->slabs);
+    free_list(gpu, gpu->retired);
+    free_list(gpu, gpu->slabs);
 }
