@@ -195,7 +195,6 @@ tbc_front_program tbc_front_build(tbc_front_library *library, const char *const 
     if (program.module) {
         link_other_files(library, &program);
         tbc_finish_program(&program, count);
-        tbc_stage_done(program.module, "front");
     }
     return program;
 }

@@ -40,7 +40,9 @@ typedef struct tbc_front_library tbc_front_library;
 typedef struct tbc_front_function {
     const char *name;
     tbc_stage stage;
-    LLVMValueRef value; // NULL when it could not be built; then `error` and the rest say why.
+    // NULL when it could not be built; then `error` and the rest say why. One that needs a definition which no file has
+    // keeps its value, so that it can be described, and has an error too.
+    LLVMValueRef value;
     tbc_error_code error;
     const char *message;
     TBC_LIST(tbc_diagnostic) diagnostics; // Not yet reported. With TBC_ERROR_COMPILE they hold an error.

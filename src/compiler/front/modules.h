@@ -19,7 +19,8 @@ void tbc_link_entries(tbc_front_program *program, const char *bitcode, size_t si
 bool tbc_link_definitions(tbc_front_program *program, const char *bitcode, size_t size);
 bool tbc_lacks_definitions(const tbc_front_program *program);
 
-// Fills the program's lists, drops what its functions cannot reach, and fails those that need something undefined.
+// Fills the program's lists, drops what its functions cannot reach, and gives an error to those that need
+// something undefined.
 void tbc_finish_program(tbc_front_program *program, size_t function_count);
 
 bool tbc_is_undefined(LLVMValueRef global); // Declared, and not an intrinsic of LLVM's or ours.

@@ -160,7 +160,6 @@ static void fail_for_undefined(tbc_front_function *function, const reach *found)
                                                      .line = LLVMGetDebugLocLine(where),
                                                      .message = function->message});
     function->error = TBC_ERROR_COMPILE;
-    function->value = NULL;
 }
 
 static void list_structs(const survey *whole, reach *needed, tbc_map *external)

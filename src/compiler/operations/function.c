@@ -12,7 +12,7 @@ static tbc_front_program build(tbc_front_library *library, const char *name)
     const tbc_front_function *function = program.functions;
     TBC_EACH (diagnostic, function->diagnostics)
         tbc_report(*diagnostic);
-    if (!function->value)
+    if (function->error)
         tbc_give_up(function->error, "%s", function->message ? function->message : "the source has errors");
     tbc_stage_done(program.module, "front");
     return program;

@@ -18,8 +18,9 @@ static void read_signature(tbc_reflection *reflection, tbc_types *types, LLVMVal
     tbc_values markers = tbc_markers(entry);
     LLVMMetadataRef type = tbc_di_node(LLVMGetSubprogram(entry), TBC_DI_SUBPROGRAM_TYPE);
     LLVMMetadataRef signature = tbc_di_node(type, TBC_DI_SUBROUTINE_TYPES);
-    const tbc_member **members = TBC_NEW(const tbc_member *, tbc_di_count(signature));
-    for (size_t i = 0; i < tbc_di_count(signature); i++) {
+    size_t count = tbc_di_count(signature) ? tbc_di_count(signature) : 1; // LLVM shows `void ()` as an empty list.
+    const tbc_member **members = TBC_NEW(const tbc_member *, count);
+    for (size_t i = 0; i < count; i++) {
         tbc_member *member = TBC_NEW(tbc_member, 1);
         member->name = i ? tbc_di_string(parameter_variable(entry, i - 1), TBC_DI_VARIABLE_NAME) : "";
         tbc_address_space space = tbc_read_attributes(member, markers, (int)i - 1);
@@ -28,7 +29,7 @@ static void read_signature(tbc_reflection *reflection, tbc_types *types, LLVMVal
     }
     reflection->result = members[0];
     reflection->parameters = members + 1;
-    reflection->parameter_count = tbc_di_count(signature) - 1;
+    reflection->parameter_count = count - 1;
 }
 
 static void read_constants(tbc_reflection *reflection, const tbc_reach *reach)

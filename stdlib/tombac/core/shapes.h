@@ -84,9 +84,20 @@ template <class T> class initializer_list
     size_t count;
 
   public:
+    // clang-format off
+    __TBC_INLINE constexpr size_t size() const { return count; }
+    __TBC_INLINE constexpr T *begin() const { return const_cast<T *>(first); }
+    __TBC_INLINE constexpr T *end() const { return begin() + count; }
+    // clang-format on
+
     __TBC_INLINE constexpr T __or_zero(size_t i) const
     {
         return i < count ? first[i] : T();
     }
 };
 } // namespace std
+
+namespace metal
+{
+using std::initializer_list;
+}

@@ -34,6 +34,11 @@ __TBC_FROM(__TBC_PART(A, 2))(T x, A p, T w) : __TBC_SET(x, __TBC_AS(p.x), __TBC_
 __TBC_FROM(__TBC_PART(A, 2))(T x, T y, A p) : __TBC_SET(x, y, __TBC_AS(p.x), __TBC_AS(p.y)) {}
 __TBC_FROM(__TBC_PART(A, 3))(A p, T w) : __TBC_SET(__TBC_AS(p.x), __TBC_AS(p.y), __TBC_AS(p.z), w) {}
 __TBC_FROM(__TBC_PART(A, 3))(T x, A p) : __TBC_SET(x, __TBC_AS(p.x), __TBC_AS(p.y), __TBC_AS(p.z)) {}
+// A scalar may stand for the other half.
+template <__tbc::vector_of<2> A>
+__TBC_INLINE constexpr __TBC_SELF(A p, T zw) : __TBC_SET(__TBC_AS(p.x), __TBC_AS(p.y), zw, zw) {}
+template <__tbc::vector_of<2> A>
+__TBC_INLINE constexpr __TBC_SELF(T xy, A p) : __TBC_SET(xy, xy, __TBC_AS(p.x), __TBC_AS(p.y)) {}
 __TBC_FROM(__TBC_PART(A, 2), __TBC_PART(B, 2))(A p, B q)
     : __TBC_SET(__TBC_AS(p.x), __TBC_AS(p.y), __TBC_AS(q.x), __TBC_AS(q.y)) {}
 #endif

@@ -41,6 +41,11 @@ tbc_token *tbc_skip_operand(const tbc_outline *outline, tbc_token *token, const 
     return after && (after == end || after->kind == TBC_TOKEN_PUNCTUATION) ? after : tbc_skip(token);
 }
 
+bool tbc_is_bare_coherent(const tbc_token *token)
+{
+    return tbc_is(token, "coherent") && token[1].kind == TBC_TOKEN_NAME;
+}
+
 bool tbc_opens_attributes(const tbc_token *token)
 {
     return tbc_is(token, "[") && tbc_is(token + 1, "[") && token[1].partner + 1 == token->partner;

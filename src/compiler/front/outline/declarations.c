@@ -62,6 +62,8 @@ static bool accept_attribute(parser *in, tbc_written_attributes *into)
         tbc_parse_attributes(in->at, into);
         return accept(in, "[");
     }
+    if (in->at < in->end && tbc_is_bare_coherent(in->at))
+        return accept(in, "coherent");
     if (!sees(in, TAKE_ARGUMENTS) || !tbc_is(in->at + 1, "("))
         return false;
     in->at = tbc_skip(in->at + 1);
@@ -124,7 +126,7 @@ static bool starts_special_member(parser in, const tbc_declaration *parent)
 {
     tbc_token *first = in.at, *name = read_path(&in);
     if (sees(&in, "operator ~"))
-        return true;
+        return in.at == first || tbc_is(in.at - 1, "::");
     if (!name || !sees(&in, "(") || tbc_is_any(in.at + 1, "* &"))
         return false;
     if (name == first)

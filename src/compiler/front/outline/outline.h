@@ -107,6 +107,7 @@ static inline tbc_declarator *tbc_first_declarator(const tbc_declaration *declar
     return declaration->declarators.count ? declaration->declarators.items : NULL;
 }
 
+bool tbc_is_bare_coherent(const tbc_token *token); // The qualifier without its scope; it is a fine name too.
 bool tbc_opens_attributes(const tbc_token *token);
 void tbc_parse_attributes(tbc_token *open, tbc_written_attributes *into);
 

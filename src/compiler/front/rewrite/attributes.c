@@ -1,7 +1,9 @@
 // Metal's attributes become the marker calls that front.h describes, so that clang evaluates their arguments.
 #include "compiler/front/rewrite/rewrite.h"
 
-#define TAKE_WORDS "user depth patch intersection alias_implicit_imageblock_color"
+#define TAKE_VALUES                                                                                                    \
+    "buffer texture sampler threadgroup attribute color index id function_constant raster_order_group "                \
+    "max_total_threads_per_threadgroup required_threads_per_threadgroup"
 #define NOT_MARKED "kernel vertex fragment host_name"
 
 // `call` is the marker's name and first argument.
@@ -25,7 +27,7 @@ static void mark_all(const tbc_unit *unit, marker at, const tbc_written_attribut
         tbc_span rest = attribute->arguments;
         if (tbc_is_any(name, NOT_MARKED))
             continue;
-        if (rest.first == rest.end || tbc_is_any(name, TAKE_WORDS)) {
+        if (rest.first == rest.end || !tbc_is_any(name, TAKE_VALUES)) {
             mark(at, name, name->word->text, tbc_spell(rest), NULL);
             continue;
         }

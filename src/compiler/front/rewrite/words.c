@@ -40,6 +40,8 @@ void tbc_rewrite_words(tbc_unit *unit)
         if (tbc_is(token, "coherent") && tbc_is(token + 1, "(") && tbc_is_any(token + 2, "system " TBC_SPACES)) {
             tbc_erase((tbc_span){token, tbc_skip(token + 1)});
             token = token[1].partner;
+        } else if (tbc_is_bare_coherent(token)) {
+            tbc_rewrite(token, "");
         }
     }
 }
