@@ -89,7 +89,7 @@ static json_t *race_from_new_process(bench_session *session, const char *name, b
 {
     if (session->cores || !bench_wants(session, name))
         return race_commands(session, name, cold);
-    return bench_delegate(session, name, name, bench_usable_cores(), NULL);
+    return bench_report(session, name, bench_delegate(session, name, bench_usable_cores(), NULL));
 }
 
 static void run_compile(bench_session *session)

@@ -35,7 +35,8 @@ void bench_register(const char *name, bench_group *run);
 bool bench_wants(const bench_session *session, const char *name); // `name` is "GROUP/CASE".
 
 // Prints a result, {"name", "device", "seconds", "peers": {PEER: seconds}}, and takes it over. More keys may be added.
-void bench_report(bench_session *session, json_t *result);
+// Returns it. NULL is ignored.
+json_t *bench_report(bench_session *session, const char *name, json_t *result);
 
 // Tombac's speed as a multiple of the peer's; 0 if either is missing.
 double bench_speed_over(const json_t *result, const char *peer);

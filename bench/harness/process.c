@@ -86,7 +86,7 @@ bool bench_spawn(bench_process *process)
     return status == 0;
 }
 
-json_t *bench_delegate(bench_session *session, const char *name, const char *shown, unsigned cores, const char *setting)
+json_t *bench_delegate(bench_session *session, const char *name, unsigned cores, const char *setting)
 {
     char core_count[16], seconds[32];
     snprintf(core_count, sizeof core_count, "%u", cores);
@@ -101,10 +101,6 @@ json_t *bench_delegate(bench_session *session, const char *name, const char *sho
     tbc_text_free(&output);
     json_t *result = json_incref(json_array_get(results, 0));
     json_decref(results);
-    if (result) {
-        json_object_set_new(result, "name", json_string(shown));
-        json_object_set_new(result, "cores", json_integer(cores));
-        bench_report(session, result);
-    }
+    json_object_set_new(result, "cores", json_integer(cores));
     return result;
 }

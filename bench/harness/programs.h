@@ -31,9 +31,8 @@ typedef struct bench_process {
 bool bench_spawn(bench_process *process); // Whether it exited with 0.
 
 // A pool of threads is sized, and an instruction set chosen, once for a process. So this runs a CPU case in a new one,
-// with `--cores` and perhaps a setting, and reports it as `shown`. It returns what bench_race_run does.
-json_t *bench_delegate(bench_session *session, const char *name, const char *shown, unsigned cores,
-                       const char *setting);
+// with `--cores` and perhaps a setting, and returns its result for the caller to report; or NULL.
+json_t *bench_delegate(bench_session *session, const char *name, unsigned cores, const char *setting);
 
 // Each builds one file into a shared object, or finds it in the cache, and opens it. Where the compiler is absent or
 // fails there is a note, and NULL. Both use fast maths.

@@ -70,6 +70,15 @@ static const runner *fastest_of_side(const runner *runners, size_t count, const 
     return fastest;
 }
 
+// The same code may enter for two peers, and then has one time.
+static void share_times(runner *runners, size_t count)
+{
+    for (runner *r = runners; r < runners + count; r++)
+        for (const runner *other = runners; other < runners + count; other++)
+            if (r->entrant->run == other->entrant->run && r->entrant->state == other->entrant->state)
+                r->best = fmin(r->best, other->best);
+}
+
 // NULL if one of Tombac's entrants failed.
 static json_t *describe(const bench_session *session, const bench_race *race, const runner *runners)
 {
@@ -109,11 +118,10 @@ json_t *bench_race_run(bench_session *session, bench_race *race)
     for (int round = 0; round < LEAST_FINAL_ROUNDS || tbc_now() < end; round++)
         run_round(runners, race->count, turn);
 
+    share_times(runners, race->count);
     for (const runner *r = runners; r < runners + race->count && session->verbose; r++)
         bench_note("%s: %-8s %-28s %10.2f us", race->name, side(r), r->entrant->variant, r->best * 1e6);
     json_t *result = describe(session, race, runners);
-    if (result)
-        bench_report(session, result);
     session->failed |= !result;
-    return result;
+    return bench_report(session, race->name, result);
 }

@@ -63,11 +63,8 @@ static void print_time(double seconds)
         printf("%8.2f ms", seconds * 1e3);
 }
 
-void bench_report(bench_session *session, json_t *result)
+static void print_result(const json_t *result)
 {
-    json_array_append_new(session->results, result);
-    if (session->json)
-        return;
     printf("%-30s", string(result, "name"));
     print_time(number(result, "seconds"));
     const char *peer;
@@ -80,6 +77,15 @@ void bench_report(bench_session *session, json_t *result)
     }
     putchar('\n');
     fflush(stdout);
+}
+
+json_t *bench_report(bench_session *session, const char *name, json_t *result)
+{
+    json_object_set_new(result, "name", json_string(name));
+    json_array_append_new(session->results, result);
+    if (result && !session->json)
+        print_result(result);
+    return result;
 }
 
 void bench_summarise(const bench_session *session, const char *label, const char *peer, size_t first, size_t count)

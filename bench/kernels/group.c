@@ -12,6 +12,31 @@ static bool stays_here(const bench_session *session)
     return session->cores || session->info->is_gpu;
 }
 
+static bool keep_least(json_t *into, const json_t *from, const char *key)
+{
+    json_t *seconds = json_object_get(from, key);
+    const bool is_less = seconds && json_real_value(seconds) < json_real_value(json_object_get(into, key));
+    return is_less && !json_object_set(into, key, seconds);
+}
+
+// PoCL's target is fixed for a process, and on some kernels its AVX2 code beats its AVX-512 code. So that gets a race
+// too.
+static json_t *on_one_core(bench_session *session, const char *name, const char *setting)
+{
+    json_t *result = bench_delegate(session, name, 1, setting);
+    if (setting || strcmp(session->info->target, "avx512") != 0 || bench_speed_over(result, "pocl") <= 0)
+        return result;
+    json_t *again = bench_delegate(session, name, 1, "TOMBAC_BENCH_POCL=avx2");
+    keep_least(result, again, "seconds");
+    const char *peer;
+    json_t *variant;
+    json_object_foreach (json_object_get(again, "variants"), peer, variant)
+        if (keep_least(json_object_get(result, "peers"), json_object_get(again, "peers"), peer))
+            json_object_set(json_object_get(result, "variants"), peer, variant);
+    json_decref(again);
+    return result;
+}
+
 static void compare_compilers(bench_session *session, const char *prefix, const char *setting)
 {
     const size_t first = json_array_size(session->results);
@@ -24,7 +49,7 @@ static void compare_compilers(bench_session *session, const char *prefix, const 
             kernel_contest(session, name.text, kind, session->info->is_gpu ? kind->gpu_n : kind->cpu_n,
                            AGAINST_COMPILERS);
         else
-            bench_delegate(session, name.text, shown.text, 1, setting);
+            bench_report(session, shown.text, on_one_core(session, name.text, setting));
     }
     const char *const peers[] = {"pocl", "pocl-plain", "ispc", "nvcc"};
     const bench_path label =
@@ -41,7 +66,7 @@ static void compare_with_memcpy(bench_session *session)
     if (session->cores)
         kernel_contest(session, name, &kernel_kinds[0], OUT_OF_CACHE_FLOATS, AGAINST_MEMCPY);
     else
-        bench_delegate(session, name, name, 1, NULL);
+        bench_report(session, name, bench_delegate(session, name, 1, NULL));
 }
 
 // Tombac's gain from more cores, as a share of plain C's gain, is the ratio of its leads over plain C.
@@ -57,8 +82,8 @@ static void compare_scaling(bench_session *session, const kernel_kind *kind)
     const unsigned most = TBC_MIN(session->info->cores, MOST_CORES);
     double lead_on_one = 0;
     for (unsigned cores = 1; cores <= most; cores = cores < most ? TBC_MIN(2 * cores, most) : most + 1) {
-        json_t *result =
-            bench_delegate(session, name.text, bench_path_format("%s-%u", name.text, cores).text, cores, NULL);
+        const bench_path shown = bench_path_format("%s-%u", name.text, cores);
+        json_t *result = bench_report(session, shown.text, bench_delegate(session, name.text, cores, NULL));
         const double lead = bench_speed_over(result, "c");
         if (cores == 1) {
             lead_on_one = lead;

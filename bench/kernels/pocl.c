@@ -25,14 +25,16 @@ static void match_tombac(const tbc_device_info *info)
     const struct {
         const char *target, *cpu, *library;
     } choices[] = {{"avx2", "haswell", "avx2"}, {"x86-64", "x86-64", "sse2"}};
-    for (size_t i = 0; i < TBC_COUNT(choices) && getenv("TOMBAC_CPU"); i++) {
-        if (!strcmp(info->target, choices[i].target)) {
+    const char *asked = getenv("TOMBAC_BENCH_POCL");
+    const char *target = asked ? asked : getenv("TOMBAC_CPU") ? info->target : "native";
+    for (size_t i = 0; i < TBC_COUNT(choices); i++) {
+        if (!strcmp(target, choices[i].target)) {
             setenv("POCL_LLVM_CPU_NAME", choices[i].cpu, 0);
             setenv("POCL_KERNELLIB_NAME", choices[i].library, 0);
         }
     }
     setenv("POCL_MAX_PTHREAD_COUNT", bench_path_format("%u", info->cores).text, 1);
-    setenv("POCL_CACHE_DIR", bench_cache_path(bench_path_format("pocl-%s", info->target).text).text, 0);
+    setenv("POCL_CACHE_DIR", bench_cache_path(bench_path_format("pocl-%s", target).text).text, 0);
 }
 
 static cl_program program_for(const bench_session *session)
