@@ -14,7 +14,7 @@ enum {
     TBC_MAX_THREADGROUP_BYTES = 32768,
     TBC_MAX_ARGUMENT_WORDS = 384,
     TBC_MAX_MIP_LEVELS = 15,
-    // Threadgroup memory on the CPU has this much readable slack on both sides, so that its loads need no mask.
+    // Threadgroup memory on the CPU has this much spare memory on both sides, so that its loads need no mask.
     TBC_THREADGROUP_SLACK = 65536,
 };
 

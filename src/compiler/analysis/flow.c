@@ -209,13 +209,20 @@ static void sort_blocks(tbc_flow *flow)
     }
 }
 
-static bool never_ends(const tbc_flow *flow, const tbc_loop *loop)
+// Threads meet only within one iteration of a loop. So a back edge stands for wherever the loop leads in the end.
+static void connect_to_exits(graph *reversed, const tbc_flow *flow, const tbc_loop *loop, size_t latch)
 {
-    for (size_t i = loop->first; i <= loop->last; i++)
-        TBC_EACH (next, flow->blocks.items[i]->successors)
-            if (!tbc_loop_contains(loop, *next))
-                return false;
-    return true;
+    bool ends = false;
+    for (size_t i = loop->first; i <= loop->last; i++) {
+        TBC_EACH (next, flow->blocks.items[i]->successors) {
+            if (!tbc_loop_contains(loop, *next)) {
+                connect(reversed, (*next)->index, latch);
+                ends = true;
+            }
+        }
+    }
+    if (!ends)
+        connect(reversed, reversed->root, latch);
 }
 
 static void find_post_dominators(tbc_flow *flow)
@@ -224,12 +231,14 @@ static void find_post_dominators(tbc_flow *flow)
     graph g = make_graph(end + 1, end);
     TBC_EACH (each, flow->blocks) {
         tbc_block *block = *each;
-        TBC_EACH (next, block->successors)
-            connect(&g, (*next)->index, block->index);
+        TBC_EACH (next, block->successors) {
+            if ((*next)->index > block->index)
+                connect(&g, (*next)->index, block->index);
+            else
+                connect_to_exits(&g, flow, (*next)->loop, block->index);
+        }
         if (!block->successors.count)
             connect(&g, end, block->index);
-        if (block->loop && block->loop->first == block->index && never_ends(flow, block->loop))
-            connect(&g, end, block->loop->last);
     }
     size_t *parent = immediate_dominators(&g);
     for (size_t i = 0; i < end; i++)

@@ -17,8 +17,8 @@ struct tbc_block {
     size_t index;
     tbc_blocks predecessors, successors; // Successors are in the terminator's order.
     tbc_block *dominator;                // The immediate one; NULL for the entry.
-    tbc_block *post_dominator;           // The immediate one; NULL when paths meet only at the function's end.
-    tbc_loop *loop;                      // The innermost, or NULL.
+    tbc_block *post_dominator; // Where its paths are sure to meet in the same iteration; NULL for the function's end.
+    tbc_loop *loop;            // The innermost, or NULL.
 };
 
 typedef struct tbc_flow {

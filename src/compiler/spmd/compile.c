@@ -16,12 +16,6 @@ static const tbc_isa isas[] = {
     {"x86-64", "x86-64", "", 16},
 };
 
-// The scalar code was optimised already. This only tidies what the loops and masks added.
-static const char tidy_passes[] =
-    "globaldce,function(sroa,early-cse<memssa>,sccp,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(licm<allowspeculation>),loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,gvn,"
-    "instcombine<no-verify-fixpoint>,dse,adce,simplifycfg)";
-
 static const tbc_isa *find_isa(const char *name)
 {
     for (size_t i = 0; i < TBC_COUNT(isas); i++)
@@ -90,7 +84,7 @@ void tbc_spmd_compile(tbc_kernel *kernel, tbc_text *shared_object)
     tbc_loop_over_simdgroups(kernel->function, tbc_most_simdgroups(kernel));
     tbc_loop_over_threadgroups(kernel->function);
     tbc_stage_done(kernel->module, "spmd-loops");
-    tbc_run_passes(kernel->module, tidy_passes, machine);
+    tbc_tidy(kernel->function, isa, machine);
     tbc_stage_done(kernel->module, "spmd-tidy");
     tbc_link_shared_object(kernel->module, machine, shared_object);
     tbc_stage_done(kernel->module, "spmd-link");

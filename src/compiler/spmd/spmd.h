@@ -31,6 +31,9 @@ typedef struct tbc_isa {
 #define TBC_CPU_FROM_HALF "__tbc_cpu_from_half"      // float (i16)
 #define TBC_CPU_TO_HALF "__tbc_cpu_to_half"          // i16 (float)
 
+// Metadata on a masked access: the idle lanes, too, point to memory that only this core uses.
+#define TBC_CPU_OWN_MEMORY "tombac.own"
+
 static inline unsigned tbc_integer_bits(LLVMTypeRef type)
 {
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? 64 : LLVMGetIntTypeWidth(type);

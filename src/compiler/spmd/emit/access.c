@@ -108,18 +108,47 @@ static void unpack_words(tbc_emitter *e, const tbc_access *access, const tbc_acc
     }
 }
 
+// AVX2's masked store is very slow on some processors, so only a register that lanes share unevenly gets one.
+static void store_registers_apart(tbc_emitter *e, LLVMValueRef values, LLVMValueRef pointer, unsigned first_lane)
+{
+    unsigned bytes = tbc_element_bytes(LLVMTypeOf(values)), count = LLVMGetVectorSize(LLVMTypeOf(values));
+    unsigned width = TBC_MIN(e->isa->vector_bytes / bytes, count);
+    for (unsigned first = 0; first < count; first += width) {
+        LLVMValueRef part = tbc_slice(e, values, first, width),
+                     bits = LLVMBuildLShr(e->b, e->mask, tbc_i32(first_lane + first), "");
+        LLVMValueRef at = tbc_build_offset(e->b, pointer, first * bytes);
+        bits = LLVMBuildTrunc(e->b, bits, LLVMIntType(width), "");
+        LLVMBasicBlockRef after = tbc_new_block(e), some = tbc_new_block(e), all = tbc_new_block(e);
+        LLVMValueRef choice = LLVMBuildSwitch(e->b, bits, some, 2);
+        LLVMAddCase(choice, LLVMConstAllOnes(LLVMTypeOf(bits)), all);
+        LLVMAddCase(choice, LLVMConstNull(LLVMTypeOf(bits)), after);
+        LLVMPositionBuilderAtEnd(e->b, all);
+        tbc_build_store(e->b, part, at, 1);
+        LLVMBuildBr(e->b, after);
+        LLVMPositionBuilderAtEnd(e->b, some);
+        tbc_store_masked(e, part, at, tbc_slice(e, tbc_mask_lanes(e, e->mask), first_lane + first, width));
+        LLVMBuildBr(e->b, after);
+        LLVMPositionBuilderAtEnd(e->b, after);
+    }
+}
+
 // One word in each lane, each row contiguous.
-static void access_masked_rows(tbc_emitter *e, tbc_access *access, unsigned row, const LLVMValueRef *bases)
+static void access_masked_rows(tbc_emitter *e, tbc_access *access, unsigned row, const LLVMValueRef *bases,
+                               bool is_own_memory)
 {
     LLVMTypeRef type = LLVMVectorType(word_type(access), row);
     LLVMValueRef parts[TBC_MOST_ROWS], lanes = tbc_mask_lanes(e, e->mask);
     for (unsigned r = 0; r < TBC_LANES / row; r++) {
         LLVMValueRef pointer = tbc_build_offset(e->b, bases[r], access->places[0]),
                      active = tbc_slice(e, lanes, r * row, row);
-        if (access->is_store)
-            tbc_store_masked(e, tbc_slice(e, access->words[0], r * row, row), pointer, active);
-        else
+        if (!access->is_store)
             parts[r] = tbc_load_masked(e, type, pointer, active);
+        else if (is_own_memory || e->isa->vector_bytes == 64)
+            parts[r] = tbc_store_masked(e, tbc_slice(e, access->words[0], r * row, row), pointer, active);
+        else
+            store_registers_apart(e, tbc_slice(e, access->words[0], r * row, row), pointer, r * row);
+        if (is_own_memory)
+            LLVMSetMetadata(parts[r], tbc_metadata_kind(TBC_CPU_OWN_MEMORY), LLVMMDNode(NULL, 0));
     }
     if (!access->is_store)
         access->words[0] = tbc_concatenate(e, parts, TBC_LANES / row);
@@ -149,7 +178,8 @@ typedef struct plan {
     LLVMValueRef bases[TBC_LANES];
     LLVMValueRef guard;
     bool is_contiguous;
-    bool ignores_mask; // The pattern is right whichever lanes are active.
+    bool is_own_memory; // Idle lanes, too, point into threadgroup memory or its slack.
+    bool ignores_mask;  // The pattern is right whichever lanes are active.
     tbc_pattern *pattern;
 } plan;
 
@@ -161,8 +191,8 @@ static void plan_for_shape(tbc_emitter *e, const tbc_access *access, plan *p)
     p->row = run ? run : shape->row;
     tbc_shape view = tbc_shape_with_row(shape, p->row, 64);
     bool has_slack = access->memory == TBC_MEMORY_THREADGROUP && tbc_shape_span(shape) < TBC_THREADGROUP_SLACK / 4;
-    bool reads_freely = has_slack && !access->is_store;
-    p->ignores_mask = reads_freely || LLVMIsAConstantInt(e->mask);
+    p->is_own_memory = has_slack;
+    p->ignores_mask = (has_slack && !access->is_store) || LLVMIsAConstantInt(e->mask);
     uint32_t lanes = LLVMIsAConstantInt(e->mask) ? (uint32_t)LLVMConstIntGetZExtValue(e->mask) : UINT32_MAX;
     p->pattern = tbc_plan_pattern(e, access, p->row, view.offsets, lanes);
     if (!p->pattern)
@@ -170,7 +200,7 @@ static void plan_for_shape(tbc_emitter *e, const tbc_access *access, plan *p)
     tbc_bases_of(e, access->pointer, p->row, p->bases);
     bool may_wrap = has_slack && shape->guarded && shape->exact_bits >= 32;
     p->guard = may_wrap ? NULL : tbc_guard_of(e, access->pointer);
-    if (may_wrap || (reads_freely && shape->row < TBC_LANES && !LLVMIsAConstantInt(e->mask)))
+    if (may_wrap || (has_slack && shape->row < TBC_LANES && !LLVMIsAConstantInt(e->mask)))
         for (unsigned r = 0; r < TBC_LANES / p->row; r++)
             p->bases[r] = confined(e, p->bases[r]);
 }
@@ -196,21 +226,21 @@ static void follow_plan(tbc_emitter *e, tbc_access *access, const plan *p)
 {
     bool can_mask =
         p->is_contiguous && (e->isa->vector_bytes == 64 || (e->isa->vector_bytes == 32 && access->unit >= 4));
-    // AVX2's masked stores are slow enough to test for a full mask first.
-    bool uses_mask = can_mask && !tbc_all_lanes_run(e) && (access->is_store || !p->ignores_mask) &&
-                     (e->isa->vector_bytes == 64 || p->ignores_mask);
+
+    bool masks_are_cheap = can_mask && (e->isa->vector_bytes == 64 || !access->is_store);
+    bool uses_mask = !LLVMIsAConstantInt(e->mask) && (masks_are_cheap || (p->is_contiguous && p->is_own_memory));
     LLVMValueRef usual = tbc_both(e, p->guard, uses_mask || p->ignores_mask ? NULL : tbc_mask_is_full(e, e->mask));
     tbc_access rare = *access;
     tbc_fork fork = usual ? tbc_fork_on(e, usual) : (tbc_fork){0};
     if (uses_mask)
-        access_masked_rows(e, access, p->row, p->bases);
+        access_masked_rows(e, access, p->row, p->bases, p->is_own_memory);
     else
         tbc_access_pattern(e, access, p->pattern, p->bases);
     if (!usual)
         return;
     tbc_fork_otherwise(e, &fork);
     if (can_mask && !p->guard)
-        access_masked_rows(e, &rare, p->row, p->bases);
+        access_masked_rows(e, &rare, p->row, p->bases, false);
     else
         tbc_access_by_lane(e, &rare, true);
     tbc_fork_join(e, &fork, access->words, rare.words, access->is_store ? 0 : access->count);

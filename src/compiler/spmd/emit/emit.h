@@ -22,7 +22,7 @@ typedef struct tbc_emitter {
     LLVMValueRef function;
     LLVMBuilderRef b;
     LLVMValueRef mask; // The lanes that run the current block. Never 0 where memory is touched.
-    tbc_map values, access_groups;
+    tbc_map values, access_groups, mask_of_lanes;
     tbc_values scratch;
     size_t scratch_used;
 } tbc_emitter;
@@ -49,7 +49,7 @@ LLVMValueRef tbc_first_active(tbc_emitter *e, LLVMValueRef vector);
 LLVMValueRef tbc_last_active(tbc_emitter *e, LLVMValueRef vector);
 LLVMValueRef tbc_load_masked(tbc_emitter *e, LLVMTypeRef type, LLVMValueRef pointer,
                              LLVMValueRef lanes); // Of integers.
-void tbc_store_masked(tbc_emitter *e, LLVMValueRef value, LLVMValueRef pointer, LLVMValueRef lanes);
+LLVMValueRef tbc_store_masked(tbc_emitter *e, LLVMValueRef value, LLVMValueRef pointer, LLVMValueRef lanes);
 LLVMValueRef tbc_both(tbc_emitter *e, LLVMValueRef a, LLVMValueRef b); // Of two i1; NULL stands for true.
 LLVMBasicBlockRef tbc_new_block(tbc_emitter *e);
 

@@ -67,21 +67,29 @@ LLVMValueRef tbc_concatenate(tbc_emitter *e, LLVMValueRef *parts, unsigned count
     return parts[0];
 }
 
-// LLVM's builder does not fold these casts of constants.
+// Without mask registers, LLVM would expand a bit cast through bytes. Most lanes are words.
+static LLVMValueRef spread_bits(tbc_emitter *e, LLVMValueRef mask)
+{
+    LLVMValueRef bits[TBC_LANES];
+    for (unsigned lane = 0; lane < TBC_LANES; lane++)
+        bits[lane] = tbc_i32(INT64_C(1) << lane);
+    LLVMValueRef own_bit = LLVMConstVector(bits, TBC_LANES);
+    return LLVMBuildICmp(e->b, LLVMIntEQ, LLVMBuildAnd(e->b, tbc_splat(e, mask, TBC_LANES), own_bit, ""), own_bit, "");
+}
+
 LLVMValueRef tbc_mask_lanes(tbc_emitter *e, LLVMValueRef mask)
 {
-    if (!LLVMIsAConstantInt(mask))
-        return LLVMBuildBitCast(e->b, mask, tbc_lanes_type(LLVMInt1Type()), "");
-    LLVMValueRef lanes[TBC_LANES];
-    for (unsigned lane = 0; lane < TBC_LANES; lane++)
-        lanes[lane] = LLVMConstInt(LLVMInt1Type(), LLVMConstIntGetZExtValue(mask) >> lane & 1, false);
-    return LLVMConstVector(lanes, TBC_LANES);
+    bool casts = e->isa->vector_bytes == 64 && !LLVMIsAConstant(mask);
+    LLVMValueRef lanes =
+        casts ? LLVMBuildBitCast(e->b, mask, tbc_lanes_type(LLVMInt1Type()), "") : spread_bits(e, mask);
+    tbc_map_put(&e->mask_of_lanes, lanes, mask);
+    return lanes;
 }
 
 LLVMValueRef tbc_lanes_mask(tbc_emitter *e, LLVMValueRef lanes)
 {
-    if (LLVMIsABitCastInst(lanes))
-        return LLVMGetOperand(lanes, 0);
+    if (tbc_map_get(&e->mask_of_lanes, lanes))
+        return tbc_map_get(&e->mask_of_lanes, lanes);
     if (!LLVMIsAConstant(lanes) || LLVMIsAConstantExpr(lanes))
         return LLVMBuildBitCast(e->b, lanes, LLVMInt32Type(), "");
     int64_t mask = 0;
@@ -131,10 +139,10 @@ LLVMValueRef tbc_load_masked(tbc_emitter *e, LLVMTypeRef type, LLVMValueRef poin
                           TBC_VALUES(pointer, tbc_i32(1), lanes, LLVMConstNull(type)));
 }
 
-void tbc_store_masked(tbc_emitter *e, LLVMValueRef value, LLVMValueRef pointer, LLVMValueRef lanes)
+LLVMValueRef tbc_store_masked(tbc_emitter *e, LLVMValueRef value, LLVMValueRef pointer, LLVMValueRef lanes)
 {
-    tbc_build_call(e->b, masked_name("store", LLVMTypeOf(value)), LLVMVoidType(),
-                   TBC_VALUES(value, pointer, tbc_i32(1), lanes));
+    return tbc_build_call(e->b, masked_name("store", LLVMTypeOf(value)), LLVMVoidType(),
+                          TBC_VALUES(value, pointer, tbc_i32(1), lanes));
 }
 
 LLVMValueRef tbc_both(tbc_emitter *e, LLVMValueRef a, LLVMValueRef b)

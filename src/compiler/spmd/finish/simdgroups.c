@@ -6,10 +6,13 @@
 
 enum { MOST_GROWTH = 3, FREE_GROWTH = 2000 }; // What copying may cost: a factor, and instructions.
 
+enum { MOST_UNROLLED = 640 }; // Instructions, before they are tidied.
+
 typedef struct driver {
     LLVMValueRef function;
     LLVMBuilderRef b;
     unsigned most_simdgroups;
+    unsigned fixed_count;        // Of SIMD-groups, or 0.
     LLVMValueRef current, count; // Variables.
     tbc_barriers barriers;
     tbc_map barrier_after; // From the block that ends at a barrier to the barrier.
@@ -27,11 +30,11 @@ static LLVMBasicBlockRef new_block(const driver *d)
 }
 
 // Steps to the next SIMD-group.
-static void loop_back(const driver *d, LLVMBasicBlockRef again, LLVMBasicBlockRef done)
+static LLVMValueRef loop_back(const driver *d, LLVMBasicBlockRef again, LLVMBasicBlockRef done)
 {
     LLVMValueRef next = LLVMBuildNUWAdd(d->b, read_number(d, d->current), tbc_i32(1), "");
     LLVMBuildStore(d->b, next, d->current);
-    LLVMBuildCondBr(d->b, LLVMBuildICmp(d->b, LLVMIntULT, next, read_number(d, d->count), ""), again, done);
+    return LLVMBuildCondBr(d->b, LLVMBuildICmp(d->b, LLVMIntULT, next, read_number(d, d->count), ""), again, done);
 }
 
 // Ends `block` with a note of why it stops: the barrier's number from 1, or 0 for a return.
@@ -69,6 +72,15 @@ static tbc_blocks region_from(const driver *d, const tbc_flow *flow, LLVMBasicBl
         if (seen[(*block)->index])
             TBC_PUSH(region, *block);
     return region;
+}
+
+static size_t size_of(const tbc_blocks *blocks)
+{
+    size_t size = 0;
+    TBC_EACH (block, *blocks)
+        TBC_EACH_INSTRUCTION (instruction, (*block)->ref)
+            size++;
+    return size;
 }
 
 static LLVMBasicBlockRef region_start(const driver *d, size_t region)
@@ -127,7 +139,9 @@ static void loop_over_region(const driver *d, const tbc_blocks *region, size_t n
     LLVMPositionBuilderAtEnd(d->b, header);
     LLVMBuildBr(d->b, LLVMValueAsBasicBlock(tbc_map_get(&copies, LLVMBasicBlockAsValue(region_start(d, number)))));
     LLVMPositionBuilderAtEnd(d->b, latch);
-    loop_back(d, header, done);
+    // Unrolling is decided here, since LLVM cannot tell that most masks will then be all or nothing.
+    unsigned count = d->fixed_count;
+    tbc_set_unrolling(loop_back(d, header, done), count && count * size_of(region) <= MOST_UNROLLED ? count : 1);
 
     LLVMValueRef reason = tbc_build_variable(d->function, LLVMInt32Type());
     LLVMPositionBuilderAtEnd(d->b, done);
@@ -231,15 +245,6 @@ static tbc_variance simdgroup_variance(LLVMValueRef instruction, const void *con
     return (reads && !tbc_is_invariant(instruction)) || is_foreign ? TBC_ALWAYS_VARYING : TBC_FOLLOWS_OPERANDS;
 }
 
-static size_t size_of(const tbc_blocks *blocks)
-{
-    size_t size = 0;
-    TBC_EACH (block, *blocks)
-        TBC_EACH_INSTRUCTION (instruction, (*block)->ref)
-            size++;
-    return size;
-}
-
 static bool can_run_in_step(const driver *d, const tbc_flow *flow, const tbc_divergence *divergence)
 {
     size_t copied = 0;
@@ -310,6 +315,9 @@ void tbc_loop_over_simdgroups(LLVMValueRef function, unsigned most_simdgroups)
 {
     driver d = {.function = function, .b = LLVMCreateBuilder(), .most_simdgroups = most_simdgroups};
     tbc_flow_normalise(function);
+    tbc_values counts = tbc_calls_to(LLVMGetGlobalParent(function), TBC_CPU_SET_SIMDGROUPS);
+    if (LLVMIsAConstantInt(LLVMGetOperand(counts.items[0], 0)))
+        d.fixed_count = (unsigned)tbc_constant_operand(counts.items[0], 0);
     split_entry(&d);
     split_at_barriers(&d);
     place_private_memory(&d);

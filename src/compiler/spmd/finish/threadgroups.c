@@ -33,6 +33,9 @@ void tbc_loop_over_threadgroups(LLVMValueRef function)
     LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntULT, number, LLVMGetParam(function, 2), ""), body, end);
 
     LLVMPositionBuilderAtEnd(b, latch);
+    // Lets LLVM drop the stores to threadgroup memory that nothing reads.
+    tbc_build_call(b, "llvm.lifetime.end.p0", LLVMVoidType(),
+                   TBC_VALUES(tbc_i64(2 * TBC_MAX_THREADGROUP_BYTES), LLVMGetParam(function, 3)));
     LLVMValueRef carry = LLVMConstAllOnes(LLVMInt1Type()), next = LLVMBuildAdd(b, number, tbc_i64(1), "");
     LLVMAddIncoming(number, &next, &latch, 1);
     for (unsigned axis = 0; axis < 3; axis++) {
