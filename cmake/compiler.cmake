@@ -7,4 +7,3 @@ tombac_sources(compiler_sources src/compiler)
 add_executable(tombac-cc ${compiler_sources})
 target_include_directories(tombac-cc SYSTEM PRIVATE ${llvm_include})
 target_link_libraries(tombac-cc PRIVATE tombac_common ${llvm_library})
-target_link_options(tombac-cc PRIVATE -Wl,--warn-unresolved-symbols) # Until every stage is built.

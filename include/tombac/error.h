@@ -34,6 +34,7 @@ typedef enum tbc_error_code {
     TBC_ERROR_DEVICE = 13,      // The driver reported a failure.
     TBC_ERROR_DEVICE_LOST = 14, // The device cannot be used again in this process.
     TBC_ERROR_MISMATCH = 15,    // Compared values differ.
+    TBC_ERROR_CHECK = 16,       // The checker found a fault; see check.h.
 } tbc_error_code;
 
 typedef enum tbc_severity {

@@ -13,6 +13,7 @@
 #define TOMBAC_TOMBAC_H
 
 #include "buffer.h"
+#include "check.h"
 #include "device.h"
 #include "encoder.h"
 #include "error.h"

@@ -19,6 +19,7 @@ static cli_status status_of(const tbc_error *error)
     case TBC_ERROR_UNSUPPORTED:
     case TBC_ERROR_COMPILE:
     case TBC_ERROR_COMPILER: return CLI_COMPILE_ERROR;
+    case TBC_ERROR_CHECK:
     case TBC_ERROR_MISMATCH: return CLI_FOUND;
     default: return CLI_DEVICE_FAULT;
     }

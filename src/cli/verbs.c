@@ -5,6 +5,7 @@
 #include "cli/command.h"
 
 extern const cli_verb cli_run_verb;
+extern const cli_verb cli_check_verb;
 extern const cli_verb cli_info_verb;
 extern const cli_verb cli_compile_verb;
 extern const cli_verb cli_devices_verb;
@@ -12,6 +13,7 @@ extern const cli_verb cli_devices_verb;
 // clang-format off
 const cli_verb *const cli_verbs[] = {
     &cli_run_verb,
+    &cli_check_verb,
     &cli_info_verb,
     &cli_compile_verb,
     &cli_devices_verb,

@@ -95,7 +95,7 @@ static bool prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **err
 static bool submit(tbc_device *device, void *stream, tbc_batch *batch, tbc_error **err)
 {
     (void)device, (void)stream;
-    return tbc_cpu_execute(batch, err);
+    return tbc_cpu_execute(batch, NULL, err);
 }
 
 const tbc_backend tbc_cpu_backend = {

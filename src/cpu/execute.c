@@ -12,6 +12,7 @@ enum { NEARBY_BYTES = 1 << 30 };
 
 typedef struct execution {
     tbc_batch *batch;
+    const tbc_supervisor *supervisor;
     double deadline;
     tbc_kernel_context context;
 } execution;
@@ -88,8 +89,9 @@ static void run_groups(const void *argument, uint64_t first, uint64_t end, void 
     ((const tbc_module *)dispatch->code->state)->entry(dispatch->block, first, end, threadgroup_memory);
 }
 
-static bool run_dispatch(execution *run, tbc_dispatch *dispatch, tbc_error **err)
+static bool run_dispatch(execution *run, tbc_command *command, tbc_error **err)
 {
+    tbc_dispatch *dispatch = &command->dispatch;
     tbc_kernel_block *block = dispatch->block;
     tbc_module *module = dispatch->code->state;
     if (block->indirect && !read_indirect(dispatch, err))
@@ -107,7 +109,7 @@ static bool run_dispatch(execution *run, tbc_dispatch *dispatch, tbc_error **err
     };
     if (!job.count)
         return true;
-    if (!tbc_pool_run(&job))
+    if (!(run->supervisor ? run->supervisor->run(run->supervisor->state, command, &job) : tbc_pool_run(&job)))
         return fail_dispatch(run, dispatch, &job.guard.fault, err);
     atomic_store_explicit(&module->thread_cost, (float)(job.item_cost / group_threads), memory_order_relaxed);
     return true;
@@ -127,7 +129,7 @@ static bool run_blit(const execution *run, const tbc_command *command, tbc_error
                     command->timing.name, job.guard.fault.address);
 }
 
-bool tbc_cpu_execute(tbc_batch *batch, tbc_error **err)
+bool tbc_cpu_execute(tbc_batch *batch, const tbc_supervisor *supervisor, tbc_error **err)
 {
     if (!tbc_guard_enter_thread())
         return tbc_fail_memory(err);
@@ -135,13 +137,14 @@ bool tbc_cpu_execute(tbc_batch *batch, tbc_error **err)
     if (batch->timeout > 0 && !tbc_guard_start_timer(batch->timeout, &timer, err))
         return false;
     batch->start = tbc_now();
-    execution run = {.batch = batch, .deadline = batch->timeout > 0 ? batch->start + batch->timeout : INFINITY};
+    execution run = {.batch = batch,
+                     .supervisor = supervisor,
+                     .deadline = batch->timeout > 0 ? batch->start + batch->timeout : INFINITY};
     run.context.log = batch->log;
     bool ok = true;
     for (tbc_command *command = batch->commands; ok && command; command = command->next) {
         command->timing.start = batch->timed ? tbc_now() : 0;
-        ok = command->kind == TBC_COMMAND_DISPATCH ? run_dispatch(&run, &command->dispatch, err)
-                                                   : run_blit(&run, command, err);
+        ok = command->kind == TBC_COMMAND_DISPATCH ? run_dispatch(&run, command, err) : run_blit(&run, command, err);
         command->timing.end = batch->timed ? tbc_now() : 0;
     }
     batch->end = tbc_now();

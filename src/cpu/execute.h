@@ -2,8 +2,16 @@
 #ifndef TBC_CPU_EXECUTE_H
 #define TBC_CPU_EXECUTE_H
 
+#include "cpu/pool.h"
 #include "runtime/commands.h"
 
-bool tbc_cpu_execute(tbc_batch *batch, tbc_error **err);
+// Runs each dispatch's job in place of tbc_pool_run.
+typedef struct tbc_supervisor {
+    bool (*run)(void *state, const tbc_command *command, tbc_job *job);
+    void *state;
+} tbc_supervisor;
+
+// `supervisor` may be NULL.
+bool tbc_cpu_execute(tbc_batch *batch, const tbc_supervisor *supervisor, tbc_error **err);
 
 #endif

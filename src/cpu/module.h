@@ -12,6 +12,7 @@ typedef struct tbc_module {
     void *handle;
     uintptr_t base, end;       // Of its mapping.
     _Atomic float thread_cost; // Seconds for one thread in the last dispatch; 0 before the first.
+    struct tbc_plan *plan;     // The checker's, for a checked kernel.
     size_t size;
     char bytes[]; // The file, for its line table.
 } tbc_module;

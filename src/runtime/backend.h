@@ -43,6 +43,8 @@ struct tbc_backend {
     // While a dispatch is encoded: sets `dispatch->code` through tbc_pipeline_code. `wanted` arrives with its target
     // and states. Where the kernel's traits allow, this may cut the block's grid into other threadgroups.
     bool (*prepare)(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **err);
+    // Optional. Hears why a dispatch's bindings were refused.
+    void (*binding_refused)(const tbc_dispatch *dispatch, const tbc_error *error);
 
     // One stream for each queue.
     void *(*stream_create)(tbc_device *device, tbc_error **err);

@@ -20,6 +20,7 @@ typedef struct device_slot {
 // Back ends are asked in turn, and only as far as needed: opening the CPU never starts a driver.
 static device_slot slots[MAX_DEVICES];
 static size_t slot_count, backends_asked;
+static device_slot checked = {.id = "cpu"}; // Serves every request under TOMBAC_CHECK.
 
 const char *tbc_version(void)
 {
@@ -78,6 +79,8 @@ static void destroy(void *object)
     for (size_t i = 0; i < slot_count; i++)
         if (slots[i].device == device)
             slots[i].device = NULL;
+    if (checked.device == device)
+        checked.device = NULL;
     if (device->backend->close)
         device->backend->close(device);
     tbc_unlock(TBC_LOCK_DEVICES);
@@ -92,29 +95,33 @@ static bool retain_if_alive(tbc_device *device)
     return references != 0;
 }
 
-static tbc_device *open_slot(device_slot *slot, tbc_error **err)
+tbc_device *tbc_device_create(const tbc_backend *backend, uint32_t ordinal, const char *id, tbc_error **err)
 {
-    if (slot->device && retain_if_alive(slot->device))
-        return slot->device;
-    tbc_device *device = tbc_object_create(sizeof *device, slot->id, NULL, err);
+    tbc_device *device = tbc_object_create(sizeof *device, id, NULL, err);
     if (!device)
         return NULL;
-    device->backend = slot->backend;
-    device->ordinal = slot->ordinal;
+    device->backend = backend;
+    device->ordinal = ordinal;
     device->generation = tbc_process_generation();
     device->info = (tbc_device_info){
-        .id = slot->id,
+        .id = id,
         .name = device->name,
         .target = device->target,
         .simd_width = TBC_SIMD_WIDTH,
         .max_threads_per_threadgroup = TBC_MAX_GROUP_THREADS,
         .max_threadgroup_memory_length = TBC_MAX_THREADGROUP_BYTES,
     };
-    if (!slot->backend->open(device, err))
+    if (!backend->open(device, err))
         return tbc_object_finish(device, false);
     device->object.destroy = destroy;
-    slot->device = device;
     return device;
+}
+
+static tbc_device *open_slot(device_slot *slot, tbc_error **err)
+{
+    if (!slot->device || !retain_if_alive(slot->device))
+        slot->device = tbc_device_create(slot->backend, slot->ordinal, slot->id, err);
+    return slot->device;
 }
 
 static tbc_device *open_named(const char *id, tbc_error **err)
@@ -137,8 +144,10 @@ static tbc_device *open_best(tbc_error **err)
 tbc_device *tbc_device_open(const char *id, tbc_error **err)
 {
     id = id && *id ? id : tbc_setting("TOMBAC_DEVICE");
+    const char *checking = tbc_setting("TOMBAC_CHECK");
     tbc_lock(TBC_LOCK_DEVICES);
-    tbc_device *device = id ? open_named(id, err) : open_best(err);
+    checked.backend = checking && strcmp(checking, "0") != 0 ? tbc_check_backend() : NULL;
+    tbc_device *device = checked.backend ? open_slot(&checked, err) : id ? open_named(id, err) : open_best(err);
     tbc_unlock(TBC_LOCK_DEVICES);
     return device;
 }

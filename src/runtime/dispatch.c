@@ -55,6 +55,16 @@ static bool open_log(tbc_command_buffer *commands, tbc_error **err)
     return commands->log;
 }
 
+static bool bind(const tbc_bindings *bindings, tbc_command_buffer *commands, tbc_dispatch *dispatch,
+                 tbc_variant *variant, tbc_error **err)
+{
+    if (tbc_bindings_apply(bindings, commands, dispatch, variant, err))
+        return true;
+    if (commands->device->backend->binding_refused && tbc_error_get_code(*err) == TBC_ERROR_INVALID_ARGUMENT)
+        commands->device->backend->binding_refused(dispatch, *err);
+    return false;
+}
+
 tbc_command *tbc_encoder_dispatch(tbc_encoder *encoder, tbc_compute_pipeline *pipeline, const tbc_bindings *bindings,
                                   const tbc_launch *launch)
 {
@@ -69,7 +79,7 @@ tbc_command *tbc_encoder_dispatch(tbc_encoder *encoder, tbc_compute_pipeline *pi
     tbc_error *error = NULL;
     bool ok = dispatch.block && check_group_size(pipeline, launch->group_size, &error) &&
               set_grid(&dispatch, launch, &error) && (!pipeline->function->traits.logs || open_log(commands, &error)) &&
-              tbc_bindings_apply(bindings, commands, &dispatch, &variant, &error) &&
+              bind(bindings, commands, &dispatch, &variant, &error) &&
               commands->device->backend->prepare(&dispatch, &variant, &error);
     tbc_commands_keep_error(commands, error);
     tbc_command *command = ok ? tbc_encoder_add(encoder, TBC_COMMAND_DISPATCH, pipeline->object.label) : NULL;

@@ -30,6 +30,10 @@ __TBC_PURE bool __tbc_in_fragment();
 bool __tbc_is_helper();
 void __tbc_discard();
 
+// Shows the checker a texel that is read or written by its coordinates. Anywhere else it is dropped.
+void __tbc_note_texel(const __attribute__((opencl_global_host)) void *record, bool inside, bool writes, unsigned x,
+                      unsigned y, unsigned z, unsigned level);
+
 // `flags` are the bits of mem_flags: device 1, threadgroup 2, texture 4. `scope` is a thread_scope: thread 0,
 // SIMD-group 1, threadgroup 2, device 3.
 void __tbc_barrier(unsigned flags);

@@ -9,6 +9,7 @@ enum { LARGEST_SPLIT = 256, SMALLEST_TABLE = 16, WORD = 4 };
 typedef struct field {
     LLVMTypeRef type;
     uint64_t offset;
+    bool is_padding;
 } field;
 
 typedef struct field_list {
@@ -30,26 +31,27 @@ static void add_words(field_list *list, uint64_t end)
         uint64_t size = aligned_at(WORD | list->alignment, list->end);
         while (size > end - list->end)
             size /= 2;
-        TBC_PUSH(list->fields, (field){LLVMIntType(8 * (unsigned)size), list->end});
+        TBC_PUSH(list->fields, (field){LLVMIntType(8 * (unsigned)size), list->end, true});
         list->end += size;
     }
 }
 
-static bool is_padding(LLVMTypeRef type)
+static bool is_bytes(LLVMTypeRef type)
 {
     return LLVMGetTypeKind(type) == LLVMArrayTypeKind && LLVMGetElementType(type) == LLVMInt8Type();
 }
 
-static void add_fields(field_list *list, LLVMTypeRef type, uint64_t offset)
+static void add_fields(field_list *list, LLVMTypeRef type, uint64_t offset, bool padding)
 {
     if (!tbc_is_aggregate(type)) {
         add_words(list, offset);
-        TBC_PUSH(list->fields, (field){type, offset});
+        TBC_PUSH(list->fields, (field){type, offset, padding});
         list->end = offset + LLVMStoreSizeOfType(list->layout, type);
         return;
     }
-    for (unsigned i = 0; !is_padding(type) && i < tbc_element_count(type); i++)
-        add_fields(list, tbc_element_type(type, i), offset + tbc_element_offset(list->layout, type, i));
+    for (unsigned i = 0; !is_bytes(type) && i < tbc_element_count(type); i++)
+        add_fields(list, tbc_element_type(type, i), offset + tbc_element_offset(list->layout, type, i),
+                   tbc_may_be_padding(type, i));
 }
 
 static LLVMTypeRef pointee(LLVMValueRef pointer)
@@ -74,7 +76,7 @@ static LLVMTypeRef type_at(LLVMTargetDataRef layout, LLVMValueRef pointer, uint6
     LLVMTypeRef type = pointee(pointer);
     while (type && LLVMABISizeOfType(layout, type) > size && tbc_is_aggregate(type))
         type = tbc_element_type(type, 0);
-    return type && LLVMABISizeOfType(layout, type) == size && !is_padding(type) ? type : NULL;
+    return type && LLVMABISizeOfType(layout, type) == size && !is_bytes(type) ? type : NULL;
 }
 
 static unsigned operand_alignment(LLVMValueRef call, unsigned operand)
@@ -86,7 +88,9 @@ static unsigned operand_alignment(LLVMValueRef call, unsigned operand)
 static LLVMValueRef finish_access(LLVMValueRef access, LLVMValueRef call, unsigned operand, uint64_t offset)
 {
     LLVMSetAlignment(access, aligned_at(operand_alignment(call, operand), offset));
-    LLVMSetVolatile(access, !LLVMIsNull(LLVMGetOperand(call, 3)));
+    bool is_private =
+        LLVMGetPointerAddressSpace(LLVMTypeOf(tbc_base_pointer(LLVMGetOperand(call, operand)))) == TBC_IR_PRIVATE;
+    LLVMSetVolatile(access, !LLVMIsNull(LLVMGetOperand(call, 3)) && !is_private);
     return access;
 }
 
@@ -116,7 +120,7 @@ static void split_call(LLVMTargetDataRef layout, LLVMValueRef call, LLVMTypeRef 
 {
     field_list list = {.layout = layout, .alignment = common_alignment(call)};
     if (type)
-        add_fields(&list, type, 0);
+        add_fields(&list, type, 0, false);
     add_words(&list, size);
     LLVMBuilderRef builder = tbc_before(call);
     LLVMValueRef *values = TBC_NEW(LLVMValueRef, list.fields.count);
@@ -125,7 +129,9 @@ static void split_call(LLVMTargetDataRef layout, LLVMValueRef call, LLVMTypeRef 
     for (size_t i = 0; i < list.fields.count; i++) {
         uint64_t offset = list.fields.items[i].offset;
         LLVMValueRef target = tbc_offset_pointer(builder, LLVMGetOperand(call, 0), offset);
-        finish_access(LLVMBuildStore(builder, values[i], target), call, 0, offset);
+        LLVMValueRef store = finish_access(LLVMBuildStore(builder, values[i], target), call, 0, offset);
+        if (list.fields.items[i].is_padding)
+            LLVMSetMetadata(store, tbc_metadata_kind(TBC_PADDING), LLVMMDNode(NULL, 0));
     }
     LLVMInstructionEraseFromParent(call);
 }
@@ -221,11 +227,12 @@ static void expand_to_loop(LLVMValueRef call)
     LLVMValueRef at = LLVMBuildPhi(builder, LLVMTypeOf(size), "");
     if (!is_fill(call))
         source = LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), source, &at, 1, "");
-    LLVMValueRef value = read_field(builder, call, source, (field){LLVMIntType(8 * step), 0});
+    LLVMValueRef value = read_field(builder, call, source, (field){LLVMIntType(8 * step), 0, true});
     if (LLVMIsALoadInst(value))
         LLVMSetAlignment(value, step);
     LLVMValueRef target = LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), LLVMGetOperand(call, 0), &at, 1, "");
-    finish_access(LLVMBuildStore(builder, value, target), call, 0, step);
+    LLVMValueRef store = finish_access(LLVMBuildStore(builder, value, target), call, 0, step);
+    LLVMSetMetadata(store, tbc_metadata_kind(TBC_PADDING), LLVMMDNode(NULL, 0));
     LLVMValueRef next = LLVMBuildNUWAdd(builder, at, LLVMConstInt(LLVMTypeOf(size), step, false), "");
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, next, size, ""), loop, after);
     LLVMAddIncoming(at, (LLVMValueRef[]){zero, next}, (LLVMBasicBlockRef[]){before, loop}, 2);

@@ -74,7 +74,7 @@ static void evaluate(LLVMModuleRef copy, const json_t *options)
 {
     tbc_apply_options(copy, options, TBC_STAGE_KERNEL);
     tbc_define_behaviour(copy);
-    tbc_flatten(copy);
+    tbc_flatten(copy, false);
     tbc_values roots = tbc_calls_to(copy, "__tbc_fast_rsqrt");
     TBC_EACH (call, roots) {
         LLVMValueRef root = tbc_build_intrinsic(tbc_before(*call), "llvm.sqrt", TBC_VALUES(LLVMGetOperand(*call, 0)));

@@ -21,7 +21,8 @@ void tbc_lower_callable(const tbc_front_program *program, const tbc_front_functi
 void tbc_wrap_kernel(LLVMModuleRef module, const tbc_reflection *reflection);
 
 // Inlines everything into the kernel and does the optimisation that every variant shares.
-void tbc_flatten(LLVMModuleRef module);
+// For the checker, accesses keep the alignment that the source claims.
+void tbc_flatten(LLVMModuleRef module, bool for_checker);
 
 // Refuses what no device can run, settles which arguments are used and the threadgroup bytes, and returns the traits.
 tbc_kernel_traits tbc_inspect(LLVMModuleRef module, tbc_reflection *reflection);

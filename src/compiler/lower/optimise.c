@@ -10,7 +10,7 @@
 // In instructions. The CPU's code grows with its lanes, and its arrays are nearly as fast in memory.
 enum { SHARED_UNROLL_LIMIT = 300, CPU_UNROLL_LIMIT = 800, GPU_UNROLL_LIMIT = 16384 };
 
-static void run(LLVMModuleRef module, const char *passes)
+void tbc_run_scalar_passes(LLVMModuleRef module, const char *passes)
 {
     static LLVMTargetMachineRef machine;
     if (!machine)
@@ -50,7 +50,8 @@ static void prepare_to_inline(LLVMModuleRef module)
 // Callees first, so that each is simplified once however often it is called.
 static void inline_all(LLVMModuleRef module)
 {
-    run(module, "cgscc(devirt<4>(inline<only-mandatory>,function(sroa,early-cse,simplifycfg,loop(loop-unroll-full),"
+    tbc_run_scalar_passes(
+        module, "cgscc(devirt<4>(inline<only-mandatory>,function(sroa,early-cse,simplifycfg,loop(loop-unroll-full),"
                 "sroa))),globaldce");
 }
 
@@ -63,29 +64,32 @@ static bool calls_remain(LLVMModuleRef module)
     return false;
 }
 
-void tbc_flatten(LLVMModuleRef module)
+void tbc_flatten(LLVMModuleRef module, bool for_checker)
 {
+    if (!for_checker)
+        tbc_erase_calls(module, TBC_NOTE_TEXEL, NULL);
     tbc_set_unroll_limit(SHARED_UNROLL_LIMIT);
     tbc_describe_intrinsics(module);
     tbc_soften_unroll_pragmas(module);
     tbc_split_copies(module);
     prepare_to_inline(module);
-    run(module, "function(sroa,early-cse,simplifycfg),globaldce");
+    tbc_run_scalar_passes(module, "function(sroa,early-cse,simplifycfg),globaldce");
     tbc_drop_converge(module);
     tbc_stage_done(module, "simplified");
     inline_all(module);
     if (calls_remain(module)) { // Function pointers that take more work to resolve.
-        run(module, "function(" COMBINE ",sroa,gvn,sccp,simplifycfg)");
+        tbc_run_scalar_passes(module, "function(" COMBINE ",sroa,gvn,sccp,simplifycfg)");
         inline_all(module);
     }
     tbc_split_copies(module);
-    tbc_lower_alignments(module);
-    run(module, "function(sroa,infer-address-spaces,early-cse,simplifycfg,adce),globaldce");
+    if (!for_checker)
+        tbc_lower_alignments(module);
+    tbc_run_scalar_passes(module, "function(sroa,infer-address-spaces,early-cse,simplifycfg,adce),globaldce");
     tbc_stage_done(module, "flat");
 }
 
 // Hints that have served, and that a target would only have to skip.
-static void erase_hints(LLVMModuleRef module)
+void tbc_erase_hints(LLVMModuleRef module)
 {
     tbc_values instructions = tbc_module_instructions(module);
     TBC_EACH (call, instructions)
@@ -95,7 +99,8 @@ static void erase_hints(LLVMModuleRef module)
 
 static void unroll(LLVMModuleRef module)
 {
-    run(module, "function(loop-mssa(loop-rotate,licm<allowspeculation>),loop(loop-deletion,loop-unroll-full),sroa)");
+    tbc_run_scalar_passes(
+        module, "function(loop-mssa(loop-rotate,licm<allowspeculation>),loop(loop-deletion,loop-unroll-full),sroa)");
 }
 
 void tbc_optimise(LLVMModuleRef module, const tbc_variant *variant, const tbc_reflection *reflection)
@@ -104,14 +109,14 @@ void tbc_optimise(LLVMModuleRef module, const tbc_variant *variant, const tbc_re
     tbc_specialise(module, variant);
     if (reflection)
         tbc_mark_invariant_loads(module, reflection);
-    run(module, "function(lower-expect,sccp,simplifycfg,sroa,early-cse," COMBINE ",simplifycfg)");
+    tbc_run_scalar_passes(module, "function(lower-expect,sccp,simplifycfg,sroa,early-cse," COMBINE ",simplifycfg)");
     tbc_drop_converge(module);
     tbc_stage_done(module, "specialised");
 
     bool has_array_loops = tbc_mark_array_loops(module);
     unroll(module);
     if (has_array_loops && tbc_mark_array_loops(module)) { // An inner loop's bounds may follow from an outer counter.
-        run(module, "function(" COMBINE ",simplifycfg)");
+        tbc_run_scalar_passes(module, "function(" COMBINE ",simplifycfg)");
         unroll(module);
     }
     if (reflection)
@@ -119,10 +124,10 @@ void tbc_optimise(LLVMModuleRef module, const tbc_variant *variant, const tbc_re
     tbc_load_record_states(module, variant);
     tbc_stage_done(module, "unrolled");
 
-    run(module, "function(infer-address-spaces,early-cse," COMBINE
-                ",lower-constant-intrinsics,simplifycfg,sroa,gvn<no-pre>,dse,"
-                "loop-mssa(licm<allowspeculation>)," COMBINE ",adce,simplifycfg),globaldce");
-    erase_hints(module);
+    tbc_run_scalar_passes(module, "function(infer-address-spaces,early-cse," COMBINE
+                                  ",lower-constant-intrinsics,simplifycfg,sroa,gvn<no-pre>,dse,"
+                                  "loop-mssa(licm<allowspeculation>)," COMBINE ",adce,simplifycfg),globaldce");
+    tbc_erase_hints(module);
     tbc_expand_copies(module);
     tbc_clear_unroll_marks(module);
     tbc_stage_done(module, "optimised");

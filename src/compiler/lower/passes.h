@@ -11,6 +11,9 @@
 #define TBC_ARGUMENT_VALUE "__tbc_argument_value"
 #define TBC_THREADGROUP_ADDRESS "__tbc_threadgroup_address"
 
+#define TBC_NOTE_TEXEL "__tbc_note_texel"
+#define TBC_PADDING "tbc.padding" // Metadata on a store whose bytes may mean nothing.
+
 // library.c
 bool tbc_is_library_function(LLVMValueRef function); // Reliable until tbc_keep_user_lines.
 bool tbc_is_library_internal(LLVMValueRef function); // It is exact, and keeps its own operands in range.
@@ -57,8 +60,11 @@ void tbc_mark_invariant_loads(LLVMModuleRef module, const tbc_reflection *reflec
 
 // optimise.c. `reflection` may be NULL.
 void tbc_optimise(LLVMModuleRef module, const tbc_variant *variant, const tbc_reflection *reflection);
+void tbc_run_scalar_passes(LLVMModuleRef module, const char *passes);
+void tbc_erase_hints(LLVMModuleRef module);
 
 // refusals.c
+const char *tbc_demangled_name(LLVMValueRef global);
 void tbc_refuse_impossible(LLVMModuleRef module);
 
 #endif

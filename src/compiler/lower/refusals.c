@@ -5,7 +5,7 @@
 #include "compiler/lower/passes.h"
 
 // LLVM has brought the C++ run-time library, and with it a demangler.
-static const char *source_name(LLVMValueRef global)
+const char *tbc_demangled_name(LLVMValueRef global)
 {
     char *(*demangle)(const char *, char *, size_t *, int *) = NULL;
     void *symbol = dlsym(RTLD_DEFAULT, "__cxa_demangle");
@@ -13,7 +13,7 @@ static const char *source_name(LLVMValueRef global)
     const char *name = tbc_value_name(global);
     const char *readable = demangle && tbc_starts_with(name, "_Z") ? demangle(name, NULL, NULL, NULL) : NULL;
     name = readable ? readable : name;
-    return tbc_copy(name, strcspn(name, "(<"));
+    return LLVMIsAFunction(global) ? tbc_copy(name, strcspn(name, "(<")) : name;
 }
 
 static void check_call(LLVMValueRef call)
@@ -24,12 +24,13 @@ static void check_call(LLVMValueRef call)
     if (!callee)
         tbc_refuse(call, "Tombac cannot call through a function pointer unless its target is known at compile time");
     if (!LLVMIsDeclaration(callee))
-        tbc_refuse(call, "'%s' is recursive, and Tombac cannot run recursion; write it as a loop", source_name(callee));
+        tbc_refuse(call, "'%s' is recursive, and Tombac cannot run recursion; write it as a loop",
+                   tbc_demangled_name(callee));
     if (tbc_calls(call, "__tbc_unsupported"))
-        tbc_refuse(call, "Tombac does not support %s", tbc_constant_string(LLVMGetOperand(call, 0)));
+        tbc_refuse(call, "%s is not supported", tbc_constant_string(LLVMGetOperand(call, 0)));
     if (!tbc_calls_prefix(call, "llvm.") && !tbc_calls_prefix(call, "__tbc_"))
         tbc_refuse(call, "the function '%s' is declared but never defined; link the file that defines it",
-                   source_name(callee));
+                   tbc_demangled_name(callee));
 }
 
 static void check_variables(LLVMValueRef instruction)
@@ -40,12 +41,12 @@ static void check_variables(LLVMValueRef instruction)
             continue;
         if (LLVMIsDeclaration(global))
             tbc_refuse(instruction, "the variable '%s' is declared but never defined; link the file that defines it",
-                       source_name(global));
+                       tbc_demangled_name(global));
         if (LLVMIsAStoreInst(instruction)
                 ? i == 1
                 : i == 0 && (LLVMIsAMemIntrinsic(instruction) || LLVMIsAAtomicRMWInst(instruction)))
             tbc_refuse(instruction, "'%s' is written here, but a static or program-scope variable must be constant",
-                       source_name(global));
+                       tbc_demangled_name(global));
         LLVMSetGlobalConstant(global, true);
     }
 }

@@ -57,7 +57,7 @@ void tbc_operate_function(const tbc_bundle *request)
     tbc_save_module(&function, "callable", program.module);
     tbc_save_sources(&function, program.module);
     tbc_wrap_kernel(program.module, reflection);
-    tbc_flatten(program.module);
+    tbc_flatten(program.module, false);
     tbc_kernel_traits traits = tbc_inspect(program.module, reflection);
     if (reflection->stage == TBC_STAGE_KERNEL)
         tbc_save_module(&function, "flat", program.module);

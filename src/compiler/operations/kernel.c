@@ -1,3 +1,4 @@
+#include "compiler/instrument/instrument.h"
 #include "compiler/lower/lower.h"
 #include "compiler/operations/built_function.h"
 #include "compiler/operations/operations.h"
@@ -5,7 +6,23 @@
 #include "compiler/support/report.h"
 #include "format/reflection.h"
 
-#pragma weak tbc_spmd_compile
+static void compile(tbc_kernel *kernel, const tbc_bundle *function, const tbc_reflection *reflection, tbc_text *code)
+{
+    kernel->module = tbc_load_module(function, "flat");
+    tbc_finish_kernel(kernel, reflection);
+    (tbc_variant_is_cuda(&kernel->variant) ? tbc_ptx_compile : tbc_spmd_compile)(kernel, code);
+}
+
+static void compile_checked(tbc_kernel *kernel, const tbc_bundle *function, const tbc_reflection *reflection,
+                            tbc_text *code)
+{
+    kernel->module = tbc_load_module(function, "callable");
+    tbc_bundle checked = {.json = tbc_instrument(kernel, reflection)};
+    tbc_text object = {0};
+    tbc_spmd_compile(kernel, &object);
+    tbc_bundle_add(&checked, "code", object.data, object.size);
+    code->failed = object.failed || !tbc_bundle_encode(&checked, code, NULL);
+}
 
 void tbc_operate_kernel(const tbc_bundle *request)
 {
@@ -23,11 +40,11 @@ void tbc_operate_kernel(const tbc_bundle *request)
     tbc_load_sources(&function);
     kernel.name = reflection->name;
     kernel.word_count = tbc_argument_word(reflection, reflection->argument_count);
-    kernel.module = tbc_load_module(&function, "flat");
-    tbc_finish_kernel(&kernel, reflection);
-
     tbc_text code = {0};
-    (tbc_variant_is_cuda(&kernel.variant) ? tbc_ptx_compile : tbc_spmd_compile)(&kernel, &code);
+    if (tbc_variant_is_cuda(&kernel.variant) || !kernel.variant.checked)
+        compile(&kernel, &function, reflection, &code);
+    else
+        compile_checked(&kernel, &function, reflection, &code);
     if (code.failed)
         tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
     tbc_bundle_add(tbc_reply(), "code", code.data, code.size);

@@ -44,3 +44,30 @@ uint64_t tbc_constant_offset(LLVMTargetDataRef layout, LLVMValueRef pointer)
     }
     return offset;
 }
+
+static bool has_constant_indices(LLVMValueRef pointer)
+{
+    for (int i = 1; i < LLVMGetNumOperands(pointer); i++)
+        if (!LLVMIsAConstantInt(LLVMGetOperand(pointer, i)))
+            return false;
+    return true;
+}
+
+LLVMValueRef tbc_strip_constant_offsets(LLVMTargetDataRef layout, LLVMValueRef pointer, uint64_t *offset)
+{
+    for (pointer = tbc_strip_casts(pointer); tbc_opcode(pointer) == LLVMGetElementPtr && has_constant_indices(pointer);
+         pointer = tbc_strip_casts(LLVMGetOperand(pointer, 0)))
+        *offset += tbc_constant_offset(layout, pointer);
+    return pointer;
+}
+
+bool tbc_may_be_padding(LLVMTypeRef aggregate, unsigned index)
+{
+    if (!is_struct(aggregate))
+        return false;
+    LLVMTypeRef type = tbc_element_type(aggregate, index);
+    if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+        return LLVMGetElementType(type) == LLVMInt8Type();
+    const char *name = LLVMGetStructName(aggregate); // The real lanes are unions.
+    return index == 3 && !is_struct(type) && name && tbc_starts_with(name, "struct.metal::vector");
+}

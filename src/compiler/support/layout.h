@@ -14,4 +14,10 @@ uint64_t tbc_element_offset(LLVMTargetDataRef layout, LLVMTypeRef aggregate, uin
 // The bytes that a getelementptr's constant indices add; 0 for any other value.
 uint64_t tbc_constant_offset(LLVMTargetDataRef layout, LLVMValueRef pointer);
 
+// Looks through casts and constant offsets, and adds the latter to `offset`.
+LLVMValueRef tbc_strip_constant_offsets(LLVMTargetDataRef layout, LLVMValueRef pointer, uint64_t *offset);
+
+// An array of bytes in a struct, as clang pads with, or the fourth lane of a vector of three.
+bool tbc_may_be_padding(LLVMTypeRef aggregate, unsigned index);
+
 #endif

@@ -52,11 +52,17 @@ static const char *line_of(const source *in, uint32_t line)
     return tbc_copy(at, length);
 }
 
+const char *tbc_reported_line(const char *file, uint32_t line)
+{
+    source in = {file, NULL, 0};
+    in.text = tbc_reported_source(file, &in.size);
+    return in.text && line ? line_of(&in, line) : "";
+}
+
 void tbc_report(tbc_diagnostic diagnostic)
 {
-    TBC_EACH (known, sources)
-        if (!diagnostic.source_line && diagnostic.file && diagnostic.line && !strcmp(known->file, diagnostic.file))
-            diagnostic.source_line = line_of(known, diagnostic.line);
+    if (!diagnostic.source_line && diagnostic.file)
+        diagnostic.source_line = tbc_reported_line(diagnostic.file, diagnostic.line);
     errors += diagnostic.severity == TBC_SEVERITY_ERROR;
     TBC_PUSH(diagnostics, diagnostic);
 }

@@ -12,6 +12,8 @@ tbc_bundle *tbc_reply(void);
 void tbc_report_source(const char *file, const char *text, size_t size);
 const char *tbc_reported_source(const char *file, size_t *size); // NULL when the file is unknown.
 
+const char *tbc_reported_line(const char *file, uint32_t line); // "" when it is unknown.
+
 // Adds a diagnostic to the reply. Fills in `source_line` if that is NULL and the file is known.
 void tbc_report(tbc_diagnostic diagnostic);
 size_t tbc_reported_errors(void);

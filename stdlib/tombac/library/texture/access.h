@@ -19,13 +19,15 @@ inline place place_in(constant tbc_level_record &level, int column, int row, uin
 }
 
 // Every read, write and atomic finds its texel here. Coordinates that a texture's type lacks are 0 and cost nothing.
-inline bool locate(texture_record texture, position at, place &found)
+inline bool locate(texture_record texture, position at, bool writes, place &found)
 {
     const bool has_level = (at.level == 0) | (at.level < texture->level_count);
     constant tbc_level_record &level = texture->levels[has_level ? at.level : 0];
     const bool has_slice = (at.slice == 0) | (at.slice < level.depth);
     found = place_in(level, at.column, at.row, at.slice);
-    return has_level & has_slice & (at.row < level.height) & (at.column < level.width);
+    const bool inside = has_level & has_slice & (at.row < level.height) & (at.column < level.width);
+    __tbc_note_texel(texture, inside, writes, at.column, at.row, at.slice, at.level);
+    return inside;
 }
 
 // Outside the texture, the channels that the format has are zero.
@@ -34,7 +36,7 @@ template <class S> inline vec<S, 4> read_texture(texture_record texture, positio
     const uint layout = __tbc_record_state(texture);
     place found;
     texel stored = {};
-    if (locate(texture, at, found))
+    if (locate(texture, at, false, found))
         stored = load_texel(layout, found);
     return decode<S>(layout, stored);
 }
@@ -44,7 +46,7 @@ template <class S> inline void write_texture(texture_record texture, position at
     const uint layout = __tbc_record_state(texture);
     const texel stored = encode(layout, color);
     place found;
-    if (locate(texture, at, found))
+    if (locate(texture, at, true, found))
         store_texel(layout, found, stored);
 }
 

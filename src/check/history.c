@@ -1,0 +1,240 @@
+// Who last touched each byte. A page has a plane of stamps for each way of touching it, made when first needed, and
+// its cells are as wide as its accesses allow.
+//
+// A plane keeps one stamp for a cell: of the accesses that nothing has ordered since, the oldest, because whatever
+// races with a later one races with it too, unless it is by the same thread or SIMD-group. Two flags cover that.
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "check/watch.h"
+
+enum { PAGE_SHIFT = 10, PAGE_BYTES = 1 << PAGE_SHIFT, WIDEST_CELL = 16, PLANES = TBC_SITE_ATOMIC_STORE + 1 };
+
+// From the top: time, site, thread, flags. 0 is no access.
+typedef uint64_t stamp;
+enum { TIME_SHIFT = 28, SITE_SHIFT = 12, THREAD_SHIFT = 2, OTHER_LANES = 1, OTHER_SIMDGROUPS = 2, FLAGS = 3 };
+
+typedef struct tbc_history_page {
+    uint64_t number;
+    unsigned shift;        // Of a cell's size.
+    stamp *planes[PLANES]; // By tbc_site_kind. Updates count as atomic stores.
+} page;
+
+static const unsigned conflicting_planes[PLANES] = {
+    [TBC_SITE_LOAD] = 1 << TBC_SITE_STORE | 1 << TBC_SITE_ATOMIC_STORE,
+    [TBC_SITE_STORE] = (1 << PLANES) - 1,
+    [TBC_SITE_ATOMIC_LOAD] = 1 << TBC_SITE_STORE,
+    [TBC_SITE_ATOMIC_STORE] = 1 << TBC_SITE_LOAD | 1 << TBC_SITE_STORE,
+};
+
+static page **slot_of(const tbc_history *history, uint64_t number)
+{
+    for (size_t at = number * 0x9E3779B97F4A7C15U >> 32;; at++) {
+        page **slot = &history->pages[at & (history->capacity - 1)];
+        if (!*slot || (*slot)->number == number)
+            return slot;
+    }
+}
+
+static bool grow(tbc_history *history)
+{
+    tbc_history old = *history;
+    page **pages = (page **)calloc(TBC_MAX(2 * old.capacity, 64), sizeof(page *));
+    if (!pages)
+        return false;
+    history->pages = pages;
+    history->capacity = TBC_MAX(2 * old.capacity, 64);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.pages[i])
+            *slot_of(history, old.pages[i]->number) = old.pages[i];
+    free((void *)old.pages);
+    return true;
+}
+
+static page *find_page(tbc_history *history, uint64_t number)
+{
+    if (2 * history->count >= history->capacity && !grow(history))
+        return NULL;
+    page **slot = slot_of(history, number);
+    if (!*slot) {
+        *slot = malloc(sizeof **slot);
+        if (!*slot)
+            return NULL;
+        **slot = (page){.number = number, .shift = (unsigned)__builtin_ctz(WIDEST_CELL)};
+        history->count++;
+    }
+    return history->recent = *slot;
+}
+
+void tbc_history_clear(tbc_history *history)
+{
+    for (size_t i = 0; i < history->capacity; i++) {
+        for (size_t plane = 0; history->pages[i] && plane < PLANES; plane++)
+            free(history->pages[i]->planes[plane]);
+        free(history->pages[i]);
+    }
+    free((void *)history->pages);
+    *history = (tbc_history){0};
+}
+
+static bool narrow_cells(page *p, unsigned shift)
+{
+    stamp *planes[PLANES] = {0};
+    bool ok = true;
+    for (size_t plane = 0; plane < PLANES; plane++) {
+        planes[plane] = p->planes[plane] ? malloc((PAGE_BYTES >> shift) * sizeof(stamp)) : NULL;
+        ok &= planes[plane] || !p->planes[plane];
+    }
+    for (size_t plane = 0; plane < PLANES; plane++) {
+        for (size_t cell = 0; ok && planes[plane] && cell < (size_t)PAGE_BYTES >> shift; cell++)
+            planes[plane][cell] = p->planes[plane][cell >> (p->shift - shift)];
+        free(ok ? p->planes[plane] : planes[plane]);
+        p->planes[plane] = ok ? planes[plane] : p->planes[plane];
+    }
+    p->shift = ok ? shift : p->shift;
+    return ok;
+}
+
+// The page, with that plane, and with cells that these bytes fill exactly.
+static page *prepare_page(tbc_history *history, uint64_t address, uint32_t size, unsigned plane)
+{
+    page *p = find_page(history, address >> PAGE_SHIFT);
+    unsigned shift = (unsigned)__builtin_ctzll(address | size);
+    if (!p || (shift < p->shift && !narrow_cells(p, shift)))
+        return NULL;
+    if (!p->planes[plane])
+        p->planes[plane] = calloc(PAGE_BYTES >> p->shift, sizeof(stamp));
+    return p->planes[plane] ? p : NULL;
+}
+
+const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t time, uint64_t *group)
+{
+    const tbc_watched_dispatch *dispatch = watch->running;
+    while (time < dispatch->start)
+        dispatch = dispatch->previous;
+    const tbc_group_times *groups = (const void *)dispatch->groups.data;
+    uint64_t first = 0, end = dispatch->groups.size / sizeof *groups;
+    while (end - first > 1) {
+        uint64_t middle = first + (end - first) / 2;
+        *(groups[middle].start <= time ? &first : &end) = middle;
+    }
+    *group = first;
+    return dispatch;
+}
+
+// Fences order accesses only together with atomics. Which atomic saw which is not followed: it is enough that the
+// earlier thread fenced after its access, and the later one before its own.
+static tbc_relation relate_groups(const tbc_watch *watch, uint64_t time)
+{
+    if (watch->group.has_fenced) {
+        uint64_t group = 0;
+        const tbc_watched_dispatch *dispatch = tbc_history_when(watch, time, &group);
+        if (((const tbc_group_times *)(const void *)dispatch->groups.data)[group].fenced > time)
+            return TBC_ORDERED;
+    }
+    return time < watch->running->start ? TBC_CONCURRENT_DISPATCH : TBC_SAME_DISPATCH;
+}
+
+static uint32_t thread_of(stamp earlier)
+{
+    return earlier >> THREAD_SHIFT & (TBC_MAX_GROUP_THREADS - 1);
+}
+
+// With its flags, a stamp stands for several accesses; this gives the relation of the least ordered.
+static inline tbc_relation relate(const tbc_watch *watch, const tbc_access_record *access, stamp earlier)
+{
+    const tbc_group_state *group = &watch->group;
+    uint64_t time = earlier >> TIME_SHIFT;
+    if (time < group->start)
+        return !earlier || access->memory == TBC_MEMORY_THREADGROUP ? TBC_ORDERED : relate_groups(watch, time);
+    if (time < group->ordered[access->memory])
+        return TBC_ORDERED;
+    const tbc_simdgroup_state *ours = &group->simdgroups[access->thread / TBC_SIMD_WIDTH];
+    const tbc_simdgroup_state *theirs = &group->simdgroups[thread_of(earlier) / TBC_SIMD_WIDTH];
+    if (time < ours->fenced[access->memory] && time < theirs->fenced[access->memory])
+        return TBC_ORDERED;
+    if (ours != theirs || earlier & OTHER_SIMDGROUPS)
+        return TBC_SAME_THREADGROUP;
+    if (time < ours->ordered[access->memory])
+        return TBC_ORDERED;
+    return thread_of(earlier) != access->thread || earlier & OTHER_LANES ? TBC_SAME_SIMDGROUP : TBC_SAME_THREAD;
+}
+
+static bool is_graver(const tbc_race *a, const tbc_race *b)
+{
+    if (!b->relation || a->same_value == b->same_value)
+        return a->relation > b->relation;
+    return a->same_value ? b->relation == TBC_SAME_SIMDGROUP : a->relation > TBC_SAME_SIMDGROUP;
+}
+
+static void note_race(const tbc_watch *watch, const tbc_access_record *access, stamp earlier, bool both_store,
+                      tbc_race *gravest)
+{
+    tbc_relation relation = relate(watch, access, earlier);
+    uint32_t thread = thread_of(earlier), scope = relation == TBC_SAME_THREADGROUP ? TBC_SIMD_WIDTH : 1;
+    tbc_race race = {
+        .relation = relation,
+        .time = earlier >> TIME_SHIFT,
+        .site = earlier >> SITE_SHIFT & UINT16_MAX,
+        .thread = thread,
+        .thread_is_known = relation > TBC_SAME_THREADGROUP || thread / scope != access->thread / scope,
+        .same_value = both_store && !access->changes,
+        .past_barrier = relation <= TBC_SAME_THREADGROUP && earlier >> TIME_SHIFT < watch->group.last_barrier,
+    };
+    if (is_graver(&race, gravest))
+        *gravest = race;
+}
+
+static inline stamp merge(stamp earlier, tbc_relation relation, stamp now)
+{
+    if (relation <= TBC_SAME_THREAD)
+        return now;
+    if (relation == TBC_SAME_SIMDGROUP)
+        return earlier | OTHER_LANES;
+    return relation == TBC_SAME_THREADGROUP ? earlier | OTHER_SIMDGROUPS : earlier;
+}
+
+// Threads that all store one value may each read it back. So the last store's stamp is kept, and its flags, which
+// remember the others, count only against a store of another value.
+static inline stamp merge_store(const tbc_access_record *access, stamp earlier, tbc_relation relation, stamp now)
+{
+    if (relation <= TBC_SAME_THREAD || access->changes)
+        return now;
+    return now | (earlier & FLAGS) | (relation == TBC_SAME_SIMDGROUP ? OTHER_LANES : OTHER_SIMDGROUPS);
+}
+
+static inline void add_to_cell(const tbc_watch *watch, const tbc_access_record *access, const page *p, size_t cell,
+                               tbc_race *race)
+{
+    unsigned own = TBC_MIN(access->site->kind, TBC_SITE_ATOMIC_STORE);
+    for (unsigned planes = conflicting_planes[own]; planes; planes &= planes - 1) {
+        unsigned plane = (unsigned)__builtin_ctz(planes);
+        stamp earlier = p->planes[plane] ? p->planes[plane][cell] : 0;
+        if (plane == TBC_SITE_STORE && own != TBC_SITE_STORE)
+            earlier &= ~(stamp)FLAGS;
+        if (earlier && relate(watch, access, earlier) > TBC_SAME_THREAD)
+            note_race(watch, access, earlier, plane == own, race);
+    }
+    stamp *kept = &p->planes[own][cell];
+    stamp now = watch->now << TIME_SHIFT | (stamp)access->site->index << SITE_SHIFT | access->thread << THREAD_SHIFT;
+    tbc_relation relation = relate(watch, access, *kept);
+    *kept = own == TBC_SITE_STORE ? merge_store(access, *kept, relation, now) : merge(*kept, relation, now);
+}
+
+bool tbc_history_add(tbc_watch *watch, const tbc_access_record *access, uint64_t address, uint32_t size, tbc_race *race)
+{
+    unsigned own = TBC_MIN(access->site->kind, TBC_SITE_ATOMIC_STORE);
+    race->relation = TBC_ORDERED;
+    while (size) {
+        uint32_t offset = address % PAGE_BYTES, part = TBC_MIN(size, PAGE_BYTES - offset);
+        const page *p = watch->history.recent;
+        if (!p || p->number != address >> PAGE_SHIFT || !p->planes[own] || (offset | part) & ((1U << p->shift) - 1))
+            p = prepare_page(&watch->history, address, part, own);
+        watch->starved |= !p;
+        for (size_t cell = p ? offset >> p->shift : 0; p && cell < (offset + part) >> p->shift; cell++)
+            add_to_cell(watch, access, p, cell, race);
+        address += part;
+        size -= part;
+    }
+    return race->relation != TBC_ORDERED;
+}

@@ -1,0 +1,61 @@
+// Counts incidents as they happen. This can run for every thread, so words come later.
+#include <string.h>
+
+#include "check/watch.h"
+
+static bool comes_before(const uint32_t a[3], const uint32_t b[3])
+{
+    return a[2] != b[2] ? a[2] < b[2] : a[1] != b[1] ? a[1] < b[1] : a[0] < b[0];
+}
+
+// A coordinate that went below 0 has wrapped, and counts as negative.
+static void extend(tbc_tally *tally, const tbc_incident *incident)
+{
+    if (incident->tag != tally->example.tag)
+        return;
+    if ((incident->offset < 0) == (tally->furthest < 0) &&
+        (incident->offset < 0) == (incident->offset < tally->furthest))
+        tally->furthest = incident->offset;
+    for (int axis = 0; axis < 2; axis++)
+        if ((int32_t)incident->values[axis] > tally->furthest_texel[axis])
+            tally->furthest_texel[axis] = (int32_t)incident->values[axis];
+}
+
+void tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_t thread)
+{
+    tbc_tally **slot = &watch->tallies[incident->site->index * TBC_FINDING_KINDS + incident->kind];
+    tbc_tally *tally = *slot = *slot ? *slot : tbc_arena_array(&watch->arena, 1, sizeof **slot);
+    if (!tally)
+        return;
+    uint32_t position[3];
+    tbc_thread_position(watch->running->dispatch->block, watch->group.position, watch->group.size, thread, position);
+    if (!tally->count || incident->severity < tally->example.severity ||
+        (incident->severity == tally->example.severity && comes_before(position, tally->thread))) {
+        if (!tally->count || incident->tag != tally->example.tag)
+            tally->furthest = incident->offset;
+        tally->example = *incident;
+        memcpy(tally->thread, position, sizeof position);
+    }
+    tally->count++;
+    extend(tally, incident);
+}
+
+// It is reported where the value went wrong, but for a variable, which has no such place.
+void tbc_record_unsound(tbc_watch *watch, const tbc_site *use, uint32_t shadow, uint32_t thread)
+{
+    const tbc_site *origin = &watch->running->plan->sites[shadow >> TBC_SHADOW_SITE_SHIFT & UINT16_MAX];
+    tbc_incident incident = {
+        .kind = TBC_FINDING_UNINITIALIZED, .site = origin, .other = use, .as_address = shadow & TBC_USED_AS_ADDRESS};
+    if (origin->kind == TBC_SITE_VARIABLE) {
+        incident.site = use;
+        incident.other = origin;
+    } else if (origin->kind == TBC_SITE_OVERFLOW) {
+        incident.kind = TBC_FINDING_OVERFLOW;
+    } else if (origin->kind == TBC_SITE_SHUFFLE) {
+        incident.kind = TBC_FINDING_INACTIVE_LANE;
+        incident.severity = TBC_SEVERITY_WARNING;
+    } else {
+        incident.tag = watch->unset_objects[origin->index];
+    }
+    tbc_record_incident(watch, &incident, thread);
+}

@@ -1,0 +1,11 @@
+// Makes the checked variant of a kernel; format/check_abi.h says how it works.
+#ifndef TBC_COMPILER_INSTRUMENT_H
+#define TBC_COMPILER_INSTRUMENT_H
+
+#include "compiler/kernel.h"
+#include "tombac/reflection.h"
+
+// Takes a kernel whose module is still a callable, and leaves it ready for the CPU target. Returns the plan.
+json_t *tbc_instrument(tbc_kernel *kernel, const tbc_reflection *reflection);
+
+#endif

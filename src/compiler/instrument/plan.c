@@ -1,0 +1,64 @@
+// The lists through which the checker knows a kernel.
+#include <llvm-c/DebugInfo.h>
+
+#include "compiler/instrument/steps.h"
+#include "compiler/reflect/debug_info.h"
+
+static const char *function_name(LLVMMetadataRef scope)
+{
+    while (scope && LLVMGetMetadataKind(scope) != LLVMDISubprogramMetadataKind)
+        scope = tbc_di_node(scope, TBC_DI_SCOPE);
+    return tbc_di_string(scope, TBC_DI_NAME);
+}
+
+// Code that belongs to no one line stands at its caller's, or else at the kernel's.
+static json_t *place_index(tbc_instrumenter *in, LLVMMetadataRef location)
+{
+    while (location && !LLVMDILocationGetLine(location))
+        location = LLVMDILocationGetInlinedAt(location);
+    if (!location) {
+        LLVMMetadataRef kernel = LLVMGetSubprogram(in->kernel->function);
+        location = LLVMDIBuilderCreateDebugLocation(LLVMGetGlobalContext(), in->reflection->line, 0, kernel, NULL);
+    }
+    json_t *index = tbc_map_get(&in->place_of, location);
+    if (index)
+        return index;
+    LLVMMetadataRef scope = LLVMDILocationGetScope(location), caller = LLVMDILocationGetInlinedAt(location);
+    const char *file = tbc_di_file(scope);
+    unsigned line = LLVMDILocationGetLine(location);
+    json_t *place = json_pack("{so si si so so sO*}", "file", tbc_json_from_bytes(file), "line", line, "column",
+                              LLVMDILocationGetColumn(location), "function", tbc_json_from_bytes(function_name(scope)),
+                              "text", tbc_json_from_bytes(tbc_reported_line(file, line)), "caller",
+                              caller ? place_index(in, caller) : NULL);
+    index = json_integer((json_int_t)json_array_size(in->places));
+    json_array_append_new(in->places, place);
+    tbc_map_put(&in->place_of, location, index);
+    return index;
+}
+
+uint32_t tbc_add_site(tbc_instrumenter *in, tbc_site_kind kind, LLVMValueRef where, uint64_t detail, json_t **json)
+{
+    size_t index = json_array_size(in->sites);
+    if (index == TBC_CHECK_SITES)
+        tbc_give_up(TBC_ERROR_LIMIT, "kernel '%s' is too large to check: it has over %d accesses", in->kernel->name,
+                    TBC_CHECK_SITES);
+    json_t *site = json_pack("{si sO sI}", "kind", kind, "place", place_index(in, LLVMInstructionGetDebugLoc(where)),
+                             "detail", (json_int_t)detail);
+    json_array_append_new(in->sites, site);
+    if (json)
+        *json = site;
+    return (uint32_t)index;
+}
+
+uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMTypeRef type)
+{
+    LLVMTypeRef element = type;
+    while (LLVMGetTypeKind(element) == LLVMArrayTypeKind)
+        element = LLVMGetElementType(element);
+    json_int_t element_size =
+        element == type || element == LLVMInt8Type() ? 0 : (json_int_t)LLVMABISizeOfType(in->layout, element);
+    json_array_append_new(in->objects,
+                          json_pack("{si so sI sI}", "kind", kind, "name", tbc_json_from_bytes(name), "size",
+                                    (json_int_t)LLVMABISizeOfType(in->layout, type), "element", element_size));
+    return (uint32_t)json_array_size(in->objects) - 1;
+}
