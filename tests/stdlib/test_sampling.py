@@ -97,6 +97,15 @@ def test_bound_samplers(tombac, generic):
     check_lookups(tombac, cases, {"image": ("texture2d<float>", image)}, samplers, p=p)
 
 
+def test_a_texels_edge_or_centre_gives_that_texel(tombac):
+    image, x = tombac.floats(1, 1999, 4), np.arange(1999, dtype=np.float32)
+    cases = {
+        "image.sample(sampler(), float2(x / 1999, 0))": image[0],
+        "image.sample(smooth, float2((x + 0.5) / 1999, 0))": image[0],
+    }
+    check_lookups(tombac, cases, {"image": ("texture2d<float>", image)}, atol=0, x=x)
+
+
 def test_other_types(tombac):
     volume, p = tombac.floats(3, 4, 5, 4), points(tombac, 3, -2, 6)
     whole, depth = tombac.ints(1000, 4, 5, 4, dtype=np.int32) - 500, tombac.floats(4, 5, 1, low=0)

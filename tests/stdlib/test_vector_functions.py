@@ -14,7 +14,8 @@ def test_scalars_and_packed_vectors_convert_in_any_position(tombac):
     t = np.clip(a / 1.5, 0, 1)
     cases = {
         "max(0, b)": np.maximum(b, 0),
-        "pow(a, 2.5)": a**2.5,
+        "pow(a, 2.2)": a**2.2,
+        "pow(a, -1.5) + pow(b, 3)": a**-1.5 + b**3,
         "clamp(b, -0.5, packed)": np.clip(b, -0.5, a),
         "mix(1, b, 0.25)": 1 + (b - 1) / 4,
         "smoothstep(0, 1.5, packed)": t * t * (3 - 2 * t),
@@ -119,6 +120,9 @@ def test_limits(tombac_cpu):
         static_assert(L<char>::min() == -128 && L<ushort>::max() == 65535 && L<uint>::min() == 0, "");
         static_assert(L<long>::lowest() == LONG_MIN && L<ulong>::max() == ULONG_MAX && L<bool>::max(), "");
         static_assert(L<int>::digits == 31 && L<int>::is_signed && L<uint>::is_modulo && !L<float>::is_integer, "");
+        struct Mine { int n; };
+        template <> struct metal::_numeric_limits_impl<Mine> { static constexpr Mine max() { return {9}; } };
+        static_assert(L<Mine>::max().n == 9 && !__is_valid_simdgroup_type<Mine>::value, "");
         kernel void limits(device float *out)
         {
             out[0] = L<half>::quiet_NaN(), out[1] = L<half>::denorm_min(), out[2] = M_PI_H, out[3] = M_LN2_F;

@@ -121,6 +121,12 @@ template <class T, class S = scalar_of<T>> class limits
 
 namespace metal
 {
-template <class T> struct numeric_limits : __tbc::limits<__tbc::plain<T>> {
+// Programs give their own types limits through these two names.
+template <class T, class = void> struct _numeric_limits_impl : __tbc::limits<T> {
+};
+struct _fp_numeric_limits_impl_base : __tbc::limits<float> {
+};
+
+template <class T> struct numeric_limits : _numeric_limits_impl<__tbc::plain<T>> {
 };
 } // namespace metal

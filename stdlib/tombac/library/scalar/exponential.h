@@ -148,8 +148,11 @@ inline float small_power(float x, int n)
 template <bool Precise> inline float pow(float x, float y)
 {
     const bool whole = __builtin_truncf(y) == y, odd = whole & (__builtin_truncf(0.5f * y) != 0.5f * y);
-    if (__builtin_constant_p(y) && whole && y >= 0 && y <= 12)
-        return small_power(x, int(y));
+    const float size = __builtin_fabsf(y);
+    if (__builtin_constant_p(y) && size <= 12 && (Precise ? whole && y >= 0 : __builtin_truncf(2 * y) == 2 * y)) {
+        const float power = small_power(x, int(size)) * (whole ? 1 : sqrt<false>(x));
+        return y < 0 ? divide<false>(1, power) : power;
+    }
     const float base = __builtin_fabsf(x), magnitude = powr<Precise>(base, y),
                 negated = flip_sign(magnitude, bits_of(x));
     float value = odd ? negated : magnitude;

@@ -70,7 +70,8 @@ struct span {
 
     span(float coordinate, int offset, uint texels, bool pixels, bool linear, uint mode) : size(int(texels))
     {
-        float at = pixels ? coordinate : coordinate * size;
+        // A point such as x / width means the edge of texel x, even if it was rounded down.
+        float at = pixels ? coordinate : linear ? coordinate * size : mad(coordinate, size, size * 0x1p-21f);
         at = offset ? at + offset : at;
         // Filter weights have eight bits, as in hardware, so a point that is nearly a texel's centre gives that texel.
         const float snapped = mad(__builtin_rintf(at * 256), 1.0f / 256, -0.5f),
