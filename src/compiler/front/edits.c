@@ -21,8 +21,7 @@ void tbc_rewrite(tbc_token *token, const char *text)
 
 void tbc_erase(tbc_span span)
 {
-    TBC_EACH_TOKEN(token, span)
-    {
+    TBC_EACH_TOKEN (token, span) {
         tbc_rewrite(token, "");
         token->edits->before = token->edits->after = NULL;
     }
@@ -73,8 +72,7 @@ static void add_pieces(tbc_text *text, const tbc_piece *piece)
 char *tbc_rewritten(tbc_span span)
 {
     tbc_text text = {0};
-    TBC_EACH_TOKEN(token, span)
-    {
+    TBC_EACH_TOKEN (token, span) {
         tbc_edits edits = token->edits ? *token->edits : (tbc_edits){0};
         add_pieces(&text, edits.before);
         tbc_text_format(&text, "%s ", tbc_text_of(token));

@@ -122,8 +122,8 @@ static void put_token(writer *to, const tbc_token *token)
 
 static void put_span(writer *to, tbc_span span)
 {
-    TBC_EACH_TOKEN(token, span)
-    put_token(to, token);
+    TBC_EACH_TOKEN (token, span)
+        put_token(to, token);
 }
 
 tbc_emitted tbc_emit(const tbc_unit *unit, tbc_span tail)

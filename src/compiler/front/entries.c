@@ -30,8 +30,7 @@ static bool instantiated_stage(const tbc_unit *unit, const tbc_declaration *decl
 static const char *host_name(tbc_unit *unit, const tbc_written_attribute *attribute)
 {
     const char *name = "";
-    TBC_EACH_TOKEN(token, attribute->arguments)
-    {
+    TBC_EACH_TOKEN (token, attribute->arguments) {
         if (token->kind == TBC_TOKEN_STRING)
             name = tbc_format("%s%s", name, tbc_unquote(token));
         else if (!tbc_is_any(token, "( )"))

@@ -35,8 +35,7 @@ json_t *tbc_math_regions(tbc_unit *unit)
     TBC_LIST(modes) outer = {0};
     modes now = {0}, of_open = {0};
     const tbc_source *file = NULL;
-    TBC_EACH_TOKEN(token, unit->outline->tokens)
-    {
+    for (const tbc_token *token = unit->outline->tokens.first; token <= unit->outline->tokens.end; token++) {
         for (const tbc_piece *pragma = token->edits ? token->edits->pragmas : NULL; pragma; pragma = pragma->next)
             obey(unit, pragma, &now);
         if (token->file != file || now.math_mode != of_open.math_mode || now.contract != of_open.contract)

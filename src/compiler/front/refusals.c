@@ -57,8 +57,7 @@ static bool names_feature(const tbc_unit *unit, tbc_token *token, const tbc_map 
 
 static const tbc_token *feature_in(const tbc_unit *unit, tbc_span span, const tbc_map *words, const tbc_map *own_types)
 {
-    TBC_EACH_TOKEN(token, span)
-    {
+    TBC_EACH_TOKEN (token, span) {
         if (tbc_opens_attributes(token)) {
             tbc_written_attributes attributes = {0};
             tbc_parse_attributes(token, &attributes);
@@ -98,8 +97,8 @@ static bool refuse(tbc_unit *unit, tbc_declaration *declaration, const tbc_token
     if (!cause)
         return false;
     tbc_map_put(&unit->refusals, declaration, (void *)cause);
-    TBC_EACH_TOKEN(token, declaration->span)
-    token->refused = true;
+    TBC_EACH_TOKEN (token, declaration->span)
+        token->refused = true;
     return true;
 }
 

@@ -57,8 +57,7 @@ void tbc_select_named_in(tbc_unit *unit, tbc_span span)
     TBC_PUSH(unread, span);
     while (unread.count) {
         span = unread.items[--unread.count];
-        TBC_EACH_TOKEN(token, span)
-        {
+        TBC_EACH_TOKEN (token, span) {
             if (token->kind != TBC_TOKEN_NAME || tbc_is(token, "operator") || tbc_map_get(&seen, token->word))
                 continue;
             tbc_map_put(&seen, token->word, token);

@@ -52,11 +52,10 @@ tbc_token *tbc_find(tbc_span span, const char *choices)
 char *tbc_spell(tbc_span span)
 {
     size_t size = 1;
-    TBC_EACH_TOKEN(token, span)
-    size += token->word->length + 1;
+    TBC_EACH_TOKEN (token, span)
+        size += token->word->length + 1;
     char *text = TBC_NEW(char, size), *at = text;
-    TBC_EACH_TOKEN(token, span)
-    {
+    TBC_EACH_TOKEN (token, span) {
         if (token->spaced && token > span.first)
             *at++ = ' ';
         at = mempcpy(at, token->word->text, token->word->length);

@@ -22,8 +22,8 @@ static void rewrite(tbc_unit *unit)
     tbc_rewrite_swizzles(unit);
     tbc_rewrite_parameters(unit);
     tbc_rewrite_special_members(unit);
-    tbc_rewrite_methods(unit);
     tbc_rewrite_overloads(unit);
+    tbc_rewrite_methods(unit);
     tbc_rewrite_globals(unit);
     tbc_rewrite_attributes(unit);
     tbc_rewrite_locals(unit);

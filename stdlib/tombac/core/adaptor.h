@@ -67,6 +67,17 @@ template <class To, class From> __TBC_INLINE void copy(To &to, const From &from)
     }
 }
 
+template <class T> __TBC_INLINE constexpr const T &as_const(T &object)
+{
+    return object;
+}
+
+template <class T> __TBC_INLINE void assign(T &to, const plain<T> &from)
+{
+    plain<T> &in_any_space = to;
+    in_any_space = from;
+}
+
 template <class T> __TBC_INLINE constexpr unpacked<T> value(T operand)
 {
     return operand;

@@ -450,8 +450,7 @@ static void pair_brackets(tbc_span tokens)
     static const char openers[] = "([{", closers[] = ")]}";
     tbc_token *open[MAX_BRACKET_DEPTH];
     size_t depth = 0;
-    TBC_EACH_TOKEN(token, tokens)
-    {
+    TBC_EACH_TOKEN (token, tokens) {
         if (token->kind != TBC_TOKEN_PUNCTUATION)
             continue;
         if (strchr(openers, token->word->text[0])) {

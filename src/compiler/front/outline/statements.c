@@ -29,8 +29,7 @@ static tbc_token *lambda_body(tbc_token *at, const tbc_token *end)
 
 static void find_lambdas(parser in, tbc_statement *statement, tbc_span span)
 {
-    TBC_EACH_TOKEN(at, span)
-    {
+    TBC_EACH_TOKEN (at, span) {
         tbc_token *body = tbc_is(at, "[") ? lambda_body(at, span.end) : NULL;
         if (!body)
             continue;

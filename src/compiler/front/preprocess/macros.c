@@ -150,8 +150,7 @@ static void paste(tbc_token *left, const tbc_token *right)
 static void append(tbc_expander *expander, invocation *call, tbc_span operand, bool spaced)
 {
     count_tokens(expander, &call->name, (size_t)(operand.end - operand.first));
-    TBC_EACH_TOKEN(token, operand)
-    {
+    TBC_EACH_TOKEN (token, operand) {
         if (token == operand.first && call->pasting && !call->left_empty) {
             paste(&call->result.items[call->result.count - 1], token);
             continue;
@@ -190,8 +189,7 @@ static tbc_token *closing_parenthesis(tbc_token *open, const tbc_token *end)
 
 static void substitute(tbc_expander *expander, invocation *call, tbc_span body)
 {
-    TBC_EACH_TOKEN(at, body)
-    {
+    TBC_EACH_TOKEN (at, body) {
         bool has_next = at + 1 < body.end;
         tbc_token made = from_body(call, at);
         if (tbc_is(at, "##") && at > body.first && has_next) {

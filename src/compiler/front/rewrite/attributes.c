@@ -78,8 +78,8 @@ static void mark_entry(const tbc_unit *unit, const tbc_declaration *function)
 static bool holds_pointer(const tbc_unit *unit, const tbc_declaration *member, const tbc_declarator *declarator)
 {
     bool found = declarator->pointer != NULL;
-    TBC_EACH_TOKEN(token, member->specifiers)
-    found |= !member->class.body && tbc_is_any(token, TBC_NAMED_SPACES);
+    TBC_EACH_TOKEN (token, member->specifiers)
+        found |= !member->class.body && tbc_is_any(token, TBC_NAMED_SPACES);
     if (member->type_name)
         TBC_EACH (alias, *tbc_declarations_named(unit, member->type_name->word))
             found |= (*alias)->kind == TBC_DECLARE_ALIAS && tbc_first_declarator(*alias)->pointer;
@@ -139,8 +139,7 @@ static void annotate(const tbc_entry *entry)
 
 static void erase_metal_attributes(tbc_span tokens)
 {
-    TBC_EACH_TOKEN(token, tokens)
-    {
+    TBC_EACH_TOKEN (token, tokens) {
         if (!tbc_opens_attributes(token))
             continue;
         tbc_written_attributes attributes = {0};

@@ -7,8 +7,7 @@
 static tbc_map rewrite_tests(const tbc_unit *unit)
 {
     tbc_map tested = {0};
-    TBC_EACH_TOKEN(token, unit->outline->tokens)
-    {
+    TBC_EACH_TOKEN (token, unit->outline->tokens) {
         if (!tbc_is(token, TEST) || !tbc_is(token + 1, "("))
             continue;
         for (tbc_token *before = token; tbc_is(before - 1, "::") || (before < token && tbc_is(before - 1, "metal"));)

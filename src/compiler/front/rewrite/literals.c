@@ -23,8 +23,7 @@ static const char *integer(const char *text)
 
 void tbc_rewrite_literals(tbc_span span)
 {
-    TBC_EACH_TOKEN(token, span)
-    {
+    TBC_EACH_TOKEN (token, span) {
         if (token->kind != TBC_TOKEN_NUMBER)
             continue;
         const char *text = token->word->text;

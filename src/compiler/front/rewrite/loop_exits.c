@@ -11,10 +11,10 @@ typedef struct context {
 
 static bool has_call(tbc_span expression)
 {
-    TBC_EACH_TOKEN(token, expression)
-    if (tbc_is(token, "(") && token > expression.first &&
-        (token[-1].kind == TBC_TOKEN_NAME || tbc_is_any(token - 1, "> >>")))
-        return true;
+    TBC_EACH_TOKEN (token, expression)
+        if (tbc_is(token, "(") && token > expression.first &&
+            (token[-1].kind == TBC_TOKEN_NAME || tbc_is_any(token - 1, "> >>")))
+            return true;
     return false;
 }
 

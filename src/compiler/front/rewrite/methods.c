@@ -47,8 +47,7 @@ static void reach_members_through_self(const tbc_unit *unit, const tbc_declarati
         add_members(unit, method->parent, &names, 0);
     hide_declared(&method->parameters, &names);
     hide_declared(&method->members, &names);
-    TBC_EACH_TOKEN(token, method->body->span)
-    {
+    TBC_EACH_TOKEN (token, method->body->span) {
         if (tbc_is(token, "this") && token[1].kind != TBC_TOKEN_NAME)
             tbc_rewrite(token, tbc_is(token - 1, "[") ? "&" TBC_SELF : "(&" TBC_SELF ")");
         else if (tbc_map_get(&names, token->word) && !tbc_is_any(token - 1, ". -> :: template") &&

@@ -51,23 +51,60 @@ static spaces spaces_of(const tbc_unit *unit, const tbc_declaration *function)
     return found;
 }
 
-// A `device float *` converts as well to `thread float *` as to `const device float *`. enable_if breaks the tie.
+static const char *spelled_name(const tbc_declaration *function)
+{
+    const tbc_declarator *declarator = tbc_first_declarator(function);
+    return tbc_is(declarator->name, "operator") ? tbc_rewritten((tbc_span){declarator->name, declarator->span.end})
+                                                : tbc_text_of(declarator->name);
+}
+
+static bool are_rivals(const tbc_declaration *function, const tbc_declaration *other)
+{
+    const tbc_token *name = other->kind == TBC_DECLARE_FUNCTION ? tbc_first_declarator(other)->name : NULL;
+    return name && name->word == tbc_first_declarator(function)->name->word &&
+           other->parent->class.body == function->parent->class.body &&
+           other->parameters.count == function->parameters.count &&
+           !strcmp(spelled_name(function), spelled_name(other));
+}
+
+// clang disables an explicit-object method that has enable_if, so a const one gets a twin that is not const instead.
+static void add_mutable_twin(const tbc_declaration *method)
+{
+    const tbc_token *space = tbc_method_space(method);
+    TBC_EACH (other, method->parent->members)
+        if (are_rivals(method, *other) && tbc_method_space(*other) && tbc_method_space(*other)->word == space->word &&
+            (!tbc_find((*other)->qualifiers, "const") || (*other)->span.first < method->span.first))
+            return;
+    const char *parameters = "", *arguments = "";
+    for (size_t i = 0; i < method->parameters.count; i++) {
+        parameters = tbc_format("%s, auto &&p%zu", parameters, i);
+        arguments = tbc_format("%s%sstatic_cast<decltype(p%zu)>(p%zu)", arguments, i ? ", " : "", i, i);
+    }
+    tbc_insert_after(method->span.end - 1,
+                     tbc_format("%s %s(this %s %s &self%s) { return __tbc::as_const(self).%s(%s); }",
+                                method->type_name ? "decltype(auto)" : "", spelled_name(method), tbc_text_of(space),
+                                tbc_text_of(method->parent->class.name), parameters, spelled_name(method), arguments));
+}
+
+// A `device float *` converts as well to `thread float *` as to `const device float *`, and so does a method's object.
 static void break_ties(const tbc_unit *unit, const tbc_declaration *function)
 {
-    uint64_t const_named = spaces_of(unit, function).const_named;
+    uint64_t const_named = spaces_of(unit, function).const_named, tied = 0;
     const tbc_token *name = tbc_first_declarator(function)->name;
-    if (!const_named || !name || !function->type_name) // clang never chooses a conversion that has enable_if.
+    if (!const_named || !name || tbc_is_constructor(function))
         return;
-    const tbc_declarations *rivals =
+    const tbc_declarations *nearby =
         function->parent->class.body ? &function->parent->members : tbc_declarations_named(unit, name->word);
-    TBC_EACH (each, *rivals) {
-        const tbc_declaration *rival = *each;
-        const tbc_token *rival_name = rival->kind == TBC_DECLARE_FUNCTION ? tbc_first_declarator(rival)->name : NULL;
-        if (rival_name && rival_name->word == name->word && rival->parameters.count == function->parameters.count &&
-            (spaces_of(unit, rival).mutable_thread & const_named)) {
+    TBC_EACH (rival, *nearby)
+        if (are_rivals(function, *rival))
+            tied |= spaces_of(unit, *rival).mutable_thread & const_named;
+    const tbc_token *space = tbc_method_space(function);
+    bool only_declared_in_class = function->parent->class.body && !function->body;
+    if (!space || tbc_is(space, "thread")) {
+        if (tied && !only_declared_in_class && !tbc_find(function->qualifiers, "->"))
             tbc_insert_after(function->qualifiers.end - 1, "__attribute__((enable_if(1, \"\")))");
-            return;
-        }
+    } else if (tied & 1 && !tbc_is(space, "constant") && !function->template_list && function->parent->class.name) {
+        add_mutable_twin(function);
     }
 }
 
@@ -78,8 +115,6 @@ void tbc_rewrite_overloads(tbc_unit *unit)
         if (function->kind != TBC_DECLARE_FUNCTION || unit->stdlib)
             continue;
         constrain_template(unit, function);
-        bool only_declared_in_class = function->parent->class.body && !function->body;
-        if (!only_declared_in_class && !tbc_find(function->qualifiers, "->"))
-            break_ties(unit, function);
+        break_ties(unit, function);
     }
 }

@@ -6,8 +6,7 @@
 static void reject_words(tbc_unit *unit)
 {
     const tbc_word *wide = tbc_word_of("double"), *lengthy = tbc_word_of("long");
-    TBC_EACH_TOKEN(token, unit->outline->tokens)
-    {
+    TBC_EACH_TOKEN (token, unit->outline->tokens) {
         if (token->word == wide)
             tbc_unit_error(unit, token, "'double' is not supported in Metal; use 'float'");
         else if (token->word == lengthy && token[1].word == lengthy)

@@ -23,9 +23,9 @@ static bool is_defaulted(const tbc_declaration *member)
 static const char *spell_without(tbc_span span, const char *left_out)
 {
     const char *text = "";
-    TBC_EACH_TOKEN(token, span)
-    if (!tbc_is_any(token, left_out))
-        text = tbc_format("%s %s", text, token->word->text);
+    TBC_EACH_TOKEN (token, span)
+        if (!tbc_is_any(token, left_out))
+            text = tbc_format("%s %s", text, token->word->text);
     return text;
 }
 
@@ -52,9 +52,37 @@ static const char *definition(const tbc_declaration *member)
 
 static void erase_spaces(tbc_span span)
 {
-    TBC_EACH_TOKEN(token, span)
-    if (tbc_is_any(token, TBC_SPACES))
-        tbc_rewrite(token, "");
+    TBC_EACH_TOKEN (token, span)
+        if (tbc_is_any(token, TBC_SPACES))
+            tbc_rewrite(token, "");
+}
+
+static bool is_assignment(const tbc_declaration *member)
+{
+    const tbc_token *name = member->kind == TBC_DECLARE_FUNCTION ? tbc_first_declarator(member)->name : NULL;
+    return name && tbc_is(name, "operator") && tbc_is(name + 1, "=");
+}
+
+// An assignment written for one space suits its objects better than the defaulted one does, and would tie with it. So
+// the defaulted one gets a twin for that space.
+static void rival_assignments(const tbc_declaration *class)
+{
+    tbc_map written = {0};
+    TBC_EACH (member, class->members)
+        if (is_assignment(*member) && !is_defaulted(*member) && tbc_method_space(*member))
+            tbc_map_put(&written, tbc_method_space(*member)->word, *member);
+    TBC_EACH (member, class->members) {
+        const tbc_token *space = is_assignment(*member) && is_defaulted(*member) ? tbc_method_space(*member) : NULL;
+        if (!space || !tbc_is_any(space, "device threadgroup") || !tbc_map_get(&written, space->word) ||
+            !class->class.name)
+            continue;
+        tbc_map_put(&written, space->word, NULL);
+        const char *name = tbc_text_of(class->class.name);
+        tbc_insert_before(class->class.body->partner,
+                          tbc_format("public: auto &operator=(this %s %s &self, const %s &other) "
+                                     "{ __tbc::assign(self, other); return self; }",
+                                     tbc_text_of(space), name, name));
+    }
 }
 
 static void drop_repeats(tbc_unit *unit, const tbc_declaration *scope)
@@ -107,6 +135,8 @@ void tbc_rewrite_special_members(tbc_unit *unit)
         return;
     drop_repeats(unit, unit->outline->file);
     TBC_EACH (declaration, unit->outline->all) {
+        if ((*declaration)->class.body)
+            rival_assignments(*declaration);
         if ((*declaration)->class.body || (*declaration)->kind == TBC_DECLARE_NAMESPACE)
             drop_repeats(unit, *declaration);
         if ((*declaration)->class.body)

@@ -93,8 +93,7 @@ void tbc_rewrite_swizzles(tbc_unit *unit)
             TBC_EACH (declarator, (*declaration)->declarators)
                 if (declarator->name)
                     tbc_map_put(&members, declarator->name->word, declarator);
-    TBC_EACH_TOKEN(token, unit->outline->tokens)
-    {
+    TBC_EACH_TOKEN (token, unit->outline->tokens) {
         bool is_plain_lane = token->word->length == 1 && !strchr("rgba", token->word->text[0]);
         bool folded_away = token->edits && token->edits->replacement;
         if (token->kind == TBC_TOKEN_NAME && !is_plain_lane && !folded_away && !tbc_map_get(&members, token->word))

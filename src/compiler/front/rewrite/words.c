@@ -31,8 +31,7 @@ void tbc_rewrite_words(tbc_unit *unit)
     if (tbc_declarations_named(unit, tbc_word_of("std"))->count)
         rename_word(&replacements, "std");
 
-    TBC_EACH_TOKEN(token, unit->outline->tokens)
-    {
+    TBC_EACH_TOKEN (token, unit->outline->tokens) {
         const char *replacement = tbc_map_get(&replacements, token->word);
         if (replacement)
             tbc_rewrite(token, replacement);

@@ -1,0 +1,104 @@
+#include "expect.h"
+
+template <typename T> int by_template(thread T *) { return 1; }
+template <typename T> int by_template(const device T *) { return 2; }
+template <typename T> int by_template(const threadgroup T *) { return 3; }
+template <typename T> int by_template(constant T *) { return 4; }
+
+int by_reference(thread float &) { return 1; }
+int by_reference(const device float &) { return 2; }
+
+long second(constant long values[2]) { return values[1]; }
+float corner(threadgroup float (&tile)[2][3], const threadgroup float rows[][3]) { return tile[1][2] + rows[1][2]; }
+char initial(constant char *text) { return text[0]; }
+
+struct Base {
+    float inherited;
+    int base_kind() const thread { return 1; }
+    int base_kind() const device { return 2; }
+};
+
+struct Cell : Base {
+    float value;
+
+    Cell() thread = default;
+    Cell() threadgroup = default;
+    Cell(float v) thread : value(v) { inherited = 0; }
+    Cell(float v) device : value(v) { inherited = 0; }
+
+    int kind() thread { return 1; }
+    int kind() const device { return 2; }
+    int kind() const threadgroup { return 3; }
+    int outside() const thread;
+    int outside() const device;
+    int member_space() const device { return by_template(&value) + 10 * by_template(&this->inherited) + 100 * base_kind(); }
+    device float &operator[](int i) device { return i ? value : inherited; }
+    float shadowed(float value) device { return value + inherited + this->value; }
+    operator int() const thread { return 1; }
+    operator int() const device { return 2; }
+};
+
+int Cell::outside() const thread { return 1; }
+int Cell::outside() const device { return 2 + int(value); }
+
+struct Stored {
+    float x;
+    thread Stored &operator=(const thread Stored &) thread = default;
+    threadgroup Stored &operator=(const thread Stored &) threadgroup = default;
+    threadgroup Stored &operator=(float v) threadgroup { x = -v; return *this; }
+    operator float() const thread { return x; }
+};
+
+struct Defaulted {
+    Defaulted() = default;
+    int a, b;
+};
+
+struct Filled { int a = 7; };
+constant Filled filled[2] = {};
+constant long pair[2] = {4, 5};
+typedef threadgroup float Row[4];
+
+CHECKS
+{
+    device float *floats = (device float *)memory;
+    device Cell *cells = (device Cell *)(memory + 64);
+    threadgroup float tile[2][3], single, *pointer = &single;
+    alignas(32) threadgroup int zeroed[3] = {0};
+    threadgroup Cell parked[2];
+    threadgroup Stored stored;
+    Row row;
+    float own = 0;
+    constant float fixed[2] = {1, 2};
+
+    EXPECT(int4(by_template(&own), by_template(floats), by_template(pointer), by_template(fixed)) == int4(1, 2, 3, 4));
+    EXPECT(int2(by_reference(own), by_reference(floats[0])) == int2(1, 2));
+    tile[1][2] = 3;
+    row[one] = 8;
+    *pointer = 2;
+    EXPECT(corner(tile, tile) + single + row[1] + zeroed[2] == 16);
+    EXPECT(sizeof(tile) == 24 && second(pair) == 5 && initial("metal") == 'm');
+
+    Cell cell(3);
+    cells[0] = cell;
+    parked[one] = cells[0];
+    EXPECT(int3(cell.kind(), cells->kind(), parked[1].kind()) == int3(1, 2, 3));
+    EXPECT(int2(cell.outside(), cells->outside()) == int2(1, 5));
+    EXPECT(cells->member_space() == 222);
+    cells[0][0] = 10;
+    EXPECT(cells->shadowed(100) == 113);
+    EXPECT(int2(int(cell), int(cells[0])) == int2(1, 2));
+
+    stored = Stored{4};
+    EXPECT(stored.x == 4);
+    stored = 4.0;
+    EXPECT(stored.x == -4);
+
+    Defaulted aggregate = {1, 2};
+    EXPECT(aggregate.b + filled[one].a == 9);
+
+    device array<int, 3> &numbers = *(device array<int, 3> *)(memory + 256);
+    numbers[one] = 6;
+    EXPECT(by_template(&numbers[0]) + numbers[1] + numbers.size() == 11);
+    EXPECT((one ? floats[5] : own) == 0);
+}

@@ -1,0 +1,69 @@
+"""What Metal rejects is rejected, at the user's own line and column."""
+
+import pytest
+from driver import COMPILE_ERROR
+
+HEAD = "#include <metal_stdlib>\nusing namespace metal;\n"
+
+# `@` stands before the token that the first error must point at; without one, only the line is checked.
+MISTAKES = {
+    "after rewrites": ("void f(device float4 *p) { p->wzyx = 1.0 * p[1].xxyy + @scael; }", "scael"),
+    "in an attribute": ("kernel void k(device int *p [[buffer(@Slot)]]) {}", "Slot"),
+    "in a macro's argument": ("#define TWICE(x) (2 * (x))\nint f() { return TWICE(@missing); }", "missing"),
+    "double": ("float f(@double x);", "'double' is not supported"),
+    "long long": ("unsigned @long long f();", "'long long' is not supported"),
+    "goto": ("void f() { @goto end; end:; }", "'goto' is not supported"),
+    "no space": ("void f(float4 @*p);", "needs an address space"),
+    "no space by typedef": ("typedef float *P;\nkernel void k(P @p) {}", "needs an address space"),
+    "device to thread": ("void f(device float *p) { thread float *q = p; }", "cannot change address space"),
+    "thread to device": ("void f(thread float *p) { *(device float *)p = 1; }", "cannot change address space"),
+    "passed as thread": (
+        "void g(thread int *p) {}\nvoid f(threadgroup int *p) { g(p); }",
+        "from threadgroup to thread",
+    ),
+    "wrong overload": (
+        "void g(thread int &) {}\ntemplate <class T> void g(const device T &) {}\nvoid f(device int *p) { g(*p); }",
+        "cannot change address space",
+    ),
+    "constant to device": ("void f(constant float *p) { device float *@q = p; }", "'constant float *'"),
+    "write to constant": ("void f(constant float *p) { *p @= 1; }", "read-only"),
+    "write to constant swizzle": ("void f(constant float4 &v) { v.xy = 1; }", "cannot"),
+    "mutable global": ("int @counter;", "constant address space"),
+    "mutable static": ("void f() { @static int calls; }", "must be constant"),
+    "implicit vector conversion": ("int4 f(float4 v) { return @v; }", "'float4' to function return type 'int4'"),
+    "too few parts": ("float3 f() { return @float3(1, 2); }", "float3"),
+    "missing lane": ("float2 f(float2 v) { return v.@xz; }", "component that the vector lacks"),
+    "repeated lane": ("void f(float4 v) { v.@xx = 1; }", "repeats a component"),
+    "assigned temporary": ("void f(float4 v, bool c) { (c ? v.xy : v.zw) = 1; }", "'='"),
+    "different constructors": (
+        "struct S { int x; S() thread : x(1) {}\nS() @device : x(2) {} };",
+        "cannot choose a constructor",
+    ),
+    "constant with a value": ("constant int c [[function_constant(0)]] @= 1;", "cannot have an initialiser"),
+    "one name twice": ('kernel void a() {}\n[[host_name("a")]] kernel void @b() {}', "already has a function named"),
+    "bad pragma": ("#@pragma METAL fp math_mode(quick)", "fast relaxed safe"),
+    "absent header": ('#include @"absent.h"', "'absent.h' file not found"),
+    "error directive": ("#@error stop here", "stop here"),
+    "open condition": ("#@if 1", "no #endif"),
+    "open comment": ("int f(); @/* never", "never ends"),
+    "open bracket": ("void f() @{", "never closed"),
+    "macro arguments": ("#define F(a, b) a\nint x = @F(1);", "takes 2 arguments"),
+}
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_mistake(tombac_cpu, name):
+    marked, words = MISTAKES[name]
+    lines = (HEAD + marked).splitlines()
+    column = f"{lines[-1].index('@') + 1}:" if "@" in lines[-1] else ""
+    file = tombac_cpu.source((HEAD + marked).replace("@", ""))
+    result = tombac_cpu(f"info {file}", status=COMPILE_ERROR).says(words, lines[-1].replace("@", ""))
+    first_error = next(line for line in result.stderr.splitlines() if " error: " in line)
+    assert f"{file}:{len(lines)}:{column}" in first_error
+    assert "__tbc" not in result.stderr
+    assert "opencl" not in result.stderr
+
+
+def test_an_error_in_a_macro_shows_its_use_and_its_body(tombac_cpu):
+    file = tombac_cpu.source(HEAD + "#define BODY { return lost; }\nint f() BODY\n")
+    tombac_cpu(f"info {file}", status=COMPILE_ERROR).says(f"{file}:4:9: error", f"{file}:3:23: note")
