@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "check/watch.h"
 
 enum { MOST_NOTES = 16 };
@@ -198,11 +199,12 @@ static void cure_race(description *d, bool mixes_atomics)
     static const char *const flags[] = {"mem_device", "mem_threadgroup", "mem_texture"};
     const tbc_race *race = &d->incident->race;
     const char *flag = flags[d->object->memory];
+    tbc_relation widest = TBC_MAX(race->relation, d->tally->widest);
     if (race->same_value)
         CURE(d, "let one thread write it, or use an atomic store");
-    else if (race->relation == TBC_CONCURRENT_DISPATCH)
+    else if (widest == TBC_CONCURRENT_DISPATCH)
         CURE(d, "put a memory barrier between the dispatches, or use a serial encoder");
-    else if (race->relation == TBC_SAME_DISPATCH)
+    else if (widest == TBC_SAME_DISPATCH)
         CURE(d, "no barrier orders threadgroups; %s",
              mixes_atomics ? "make every access atomic, or set the value before the dispatch"
                            : "write to a second resource, use atomics, or split the work into two dispatches");
@@ -231,7 +233,9 @@ static void describe_race(description *d)
     SAY(d, " of ");
     say_object(d);
     SAY(d, " races with %s %s%s by %s", other->kind > TBC_SITE_STORE ? "an" : "a", access_name(other),
-        race->same_value ? " of the same value" : "", parties[race->relation]);
+        race->same_value && other->kind == TBC_SITE_STORE ? " of the same value" : "", parties[race->relation]);
+    if (d->tally->widest > race->relation)
+        SAY(d, ", and in other threads with %s", parties[d->tally->widest]);
     add_other_party(d, dispatch, group, other);
     cure_race(d, other->kind > TBC_SITE_STORE || d->incident->site->kind > TBC_SITE_STORE);
 }

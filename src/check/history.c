@@ -167,7 +167,7 @@ static bool is_graver(const tbc_race *a, const tbc_race *b)
     return a->same_value ? b->relation == TBC_SAME_SIMDGROUP : a->relation > TBC_SAME_SIMDGROUP;
 }
 
-static void note_race(const tbc_watch *watch, const tbc_access_record *access, stamp earlier, bool both_store,
+static void note_race(const tbc_watch *watch, const tbc_access_record *access, stamp earlier, bool repeats_value,
                       tbc_race *gravest)
 {
     tbc_relation relation = relate(watch, access, earlier);
@@ -178,7 +178,7 @@ static void note_race(const tbc_watch *watch, const tbc_access_record *access, s
         .site = earlier >> SITE_SHIFT & UINT16_MAX,
         .thread = thread,
         .thread_is_known = relation > TBC_SAME_THREADGROUP || thread / scope != access->thread / scope,
-        .same_value = both_store && !access->changes,
+        .same_value = repeats_value,
         .past_barrier = relation <= TBC_SAME_THREADGROUP && earlier >> TIME_SHIFT < watch->group.last_barrier,
     };
     if (is_graver(&race, gravest))
@@ -207,13 +207,15 @@ static inline void add_to_cell(const tbc_watch *watch, const tbc_access_record *
                                tbc_race *race)
 {
     unsigned own = TBC_MIN(access->site->kind, TBC_SITE_ATOMIC_STORE);
+    // A store that only repeats a racing one is as harmless to readers as it is to that store.
+    bool repeats_value = !access->changes && relate(watch, access, p->planes[own][cell]) > TBC_SAME_THREAD;
     for (unsigned planes = conflicting_planes[own]; planes; planes &= planes - 1) {
         unsigned plane = (unsigned)__builtin_ctz(planes);
         stamp earlier = p->planes[plane] ? p->planes[plane][cell] : 0;
         if (plane == TBC_SITE_STORE && own != TBC_SITE_STORE)
             earlier &= ~(stamp)FLAGS;
         if (earlier && relate(watch, access, earlier) > TBC_SAME_THREAD)
-            note_race(watch, access, earlier, plane == own, race);
+            note_race(watch, access, earlier, repeats_value && plane <= TBC_SITE_STORE, race);
     }
     stamp *kept = &p->planes[own][cell];
     stamp now = watch->now << TIME_SHIFT | (stamp)access->site->index << SITE_SHIFT | access->thread << THREAD_SHIFT;

@@ -37,6 +37,8 @@ void tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_
         memcpy(tally->thread, position, sizeof position);
     }
     tally->count++;
+    if (incident->severity == TBC_SEVERITY_ERROR && incident->race.relation > tally->widest)
+        tally->widest = incident->race.relation;
     extend(tally, incident);
 }
 

@@ -86,6 +86,7 @@ typedef struct tbc_tally {
     tbc_incident example;
     uint32_t thread[3];
     uint64_t count;
+    tbc_relation widest;       // Of the races that are errors.
     int64_t furthest;          // Of the offsets in the example's object.
     int32_t furthest_texel[2]; // In x and y.
 } tbc_tally;

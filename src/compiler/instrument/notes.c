@@ -12,8 +12,8 @@ static bool holds_array(LLVMTypeRef type)
 {
     if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
         return LLVMGetTypeKind(type) == LLVMArrayTypeKind;
-    const char *name = LLVMGetStructName(type);
-    if (name && strstr(name, "metal::") && !strstr(name, "metal::array"))
+    const char *name = tbc_library_struct_name(type);
+    if (name && !tbc_starts_with(name, "array"))
         return false;
     for (unsigned i = 0; i < tbc_element_count(type); i++)
         if (!tbc_may_be_padding(type, i) && holds_array(tbc_element_type(type, i)))

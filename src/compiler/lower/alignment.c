@@ -8,7 +8,7 @@ static bool is_users_struct(LLVMTypeRef type)
     while (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
         type = LLVMGetElementType(type);
     const char *name = LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMGetStructName(type) : NULL;
-    return name && !tbc_starts_with(name, "struct.metal::") && !tbc_starts_with(name, "union.");
+    return name && !tbc_library_struct_name(type) && !tbc_starts_with(name, "union.");
 }
 
 // Bits whose lowest is the alignment that the structs along a chain of offsets allow; 0 for any.

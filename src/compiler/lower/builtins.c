@@ -13,6 +13,7 @@ static LLVMValueRef component(LLVMBuilderRef builder, const tbc_builtin_info *bu
     LLVMValueRef width = tbc_i32(builtin->width);
     switch (builtin->form) {
     case TBC_FORM_TRIPLE: return fetch(builder, builtin->source + axis);
+    case TBC_FORM_ORIGIN: return tbc_i32(0);
     case TBC_FORM_QUOTIENT: return LLVMBuildUDiv(builder, fetch(builder, builtin->source), width, "");
     case TBC_FORM_REMAINDER: return LLVMBuildURem(builder, fetch(builder, builtin->source), width, "");
     case TBC_FORM_WIDTH: return width;

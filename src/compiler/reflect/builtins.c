@@ -14,6 +14,9 @@ static const tbc_builtin_info builtins[] = {
     {"threads_per_threadgroup", TBC_FORM_TRIPLE, TBC_BUILTIN_GROUP_SIZE, 0},
     {"dispatch_threads_per_threadgroup", TBC_FORM_TRIPLE, TBC_BUILTIN_DISPATCH_GROUP_SIZE, 0},
     {"threadgroups_per_grid", TBC_FORM_TRIPLE, TBC_BUILTIN_GROUP_COUNT, 0},
+    // The stage-in region, which is always the whole grid.
+    {"grid_origin", TBC_FORM_ORIGIN, TBC_BUILTIN_COUNT, 0},
+    {"grid_size", TBC_FORM_TRIPLE, TBC_BUILTIN_GRID_SIZE, 0},
     {"thread_index_in_threadgroup", TBC_FORM_QUOTIENT, TBC_BUILTIN_LOCAL_INDEX, 1},
     {"thread_index_in_simdgroup", TBC_FORM_QUOTIENT, TBC_BUILTIN_LANE, 1},
     {"thread_index_in_quadgroup", TBC_FORM_REMAINDER, TBC_BUILTIN_LANE, QUAD},
@@ -38,7 +41,7 @@ const tbc_builtin_info *tbc_builtin_named(const char *attribute)
 const char *tbc_builtin_mismatch(const tbc_builtin_info *builtin, const tbc_type *type)
 {
     bool is_unsigned = type->scalar == TBC_SCALAR_UINT || type->scalar == TBC_SCALAR_USHORT;
-    if (builtin->form != TBC_FORM_TRIPLE)
+    if (builtin->form != TBC_FORM_TRIPLE && builtin->form != TBC_FORM_ORIGIN)
         return is_unsigned && type->kind == TBC_TYPE_SCALAR ? NULL : "uint or ushort";
     bool fits = type->kind == TBC_TYPE_SCALAR || (type->kind == TBC_TYPE_VECTOR && type->rows <= 3);
     return is_unsigned && fits ? NULL : "uint, uint2, uint3, ushort, ushort2 or ushort3";

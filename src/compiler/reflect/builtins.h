@@ -7,6 +7,7 @@
 
 typedef enum tbc_builtin_form {
     TBC_FORM_TRIPLE,    // Up to three components, from `source` on.
+    TBC_FORM_ORIGIN,    // Up to three zeros.
     TBC_FORM_QUOTIENT,  // source / width.
     TBC_FORM_REMAINDER, // source % width.
     TBC_FORM_PIECES,    // How many pieces of `width` threads cover the size whose triple starts at `source`.

@@ -1,5 +1,7 @@
 #include "compiler/support/layout.h"
 
+#include <string.h>
+
 static bool is_struct(LLVMTypeRef type)
 {
     return LLVMGetTypeKind(type) == LLVMStructTypeKind;
@@ -61,6 +63,13 @@ LLVMValueRef tbc_strip_constant_offsets(LLVMTargetDataRef layout, LLVMValueRef p
     return pointer;
 }
 
+const char *tbc_library_struct_name(LLVMTypeRef type)
+{
+    const char *name = is_struct(type) ? LLVMGetStructName(type) : NULL, *scope = name ? strchr(name, '.') : NULL;
+    bool in_library = scope && (tbc_starts_with(scope, ".metal::") || tbc_starts_with(scope, ".__tbc"));
+    return in_library && strstr(scope, "::") ? strstr(scope, "::") + 2 : NULL;
+}
+
 bool tbc_may_be_padding(LLVMTypeRef aggregate, unsigned index)
 {
     if (!is_struct(aggregate))
@@ -68,6 +77,6 @@ bool tbc_may_be_padding(LLVMTypeRef aggregate, unsigned index)
     LLVMTypeRef type = tbc_element_type(aggregate, index);
     if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
         return LLVMGetElementType(type) == LLVMInt8Type();
-    const char *name = LLVMGetStructName(aggregate); // The real lanes are unions.
-    return index == 3 && !is_struct(type) && name && tbc_starts_with(name, "struct.metal::vector");
+    const char *name = tbc_library_struct_name(aggregate); // The real lanes are unions.
+    return index == 3 && !is_struct(type) && name && tbc_starts_with(name, "vector");
 }

@@ -17,6 +17,9 @@ uint64_t tbc_constant_offset(LLVMTargetDataRef layout, LLVMValueRef pointer);
 // Looks through casts and constant offsets, and adds the latter to `offset`.
 LLVMValueRef tbc_strip_constant_offsets(LLVMTargetDataRef layout, LLVMValueRef pointer, uint64_t *offset);
 
+// The name of a struct that the standard library defines, less its namespace; else NULL.
+const char *tbc_library_struct_name(LLVMTypeRef type);
+
 // An array of bytes in a struct, as clang pads with, or the fourth lane of a vector of three.
 bool tbc_may_be_padding(LLVMTypeRef aggregate, unsigned index);
 

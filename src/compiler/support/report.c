@@ -115,6 +115,7 @@ void tbc_refuse(LLVMValueRef where, const char *format, ...)
         const char *file = LLVMGetDebugLocFilename(where, &length);
         diagnostic.file = tbc_copy(file, length);
         diagnostic.line = LLVMGetDebugLocLine(where);
+        diagnostic.column = LLVMGetDebugLocColumn(where);
     }
     tbc_report(diagnostic);
     tbc_send_reply();

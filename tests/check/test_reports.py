@@ -1,0 +1,83 @@
+"""What a finding says, where it goes, and how it is accepted."""
+
+import json
+
+from driver import BAD_INPUT, DEVICE_FAULT, FOUND, same
+
+SHIFT = """#include <metal_stdlib>
+void put(device float4 *to, uint at) { to[at] = 7; }
+kernel void shift(device float4 *out, device float *after, uint i [[thread_position_in_grid]]) {
+    put(out, i + 2);
+    after[i] = metal::tanh(i * 50.0f);
+}"""
+LINE = "out=zeros:8 after=zeros:8"
+
+
+def test_a_finding_reads_like_a_compile_error_and_the_run_goes_on(tombac_cpu):
+    result = tombac_cpu(f"check {tombac_cpu.source(SHIFT)} {LINE} --json", save="out after", status=FOUND)
+    result.says("test.metal:2:", "to[at] = 7;", "^", "element 8", "'out' (8 elements, 128 bytes)", "element 9")
+    result.says("test.metal:4:5: note: in 'put', called here", "thread (6, 0, 0); 2 times", "help:")
+    stray, fast = result.json["findings"]
+    assert (stray["thread"], stray["count"], fast["thread"], fast["count"]) == ([6, 0, 0], 2, [1, 0, 0], 7)
+    same(result["out"][:, 0], [0, 0, 7, 7, 7, 7, 7, 7])
+    same(result["after"], [0, 1, 1, 1, 1, 1, 1, 1])
+
+
+def test_kinds_can_be_ignored_and_warnings_pass_unless_strict(tombac_cpu):
+    line = f"check {tombac_cpu.source(SHIFT)} {LINE} --ignore out-of-bounds"
+    tombac_cpu(line).says("warning", "precise::tanh")
+    tombac_cpu(f"{line} --strict", status=FOUND)
+    tombac_cpu(f"{line} --strict --ignore race,fast-math").says("no findings")
+    tombac_cpu(f"{line} --ignore raec", status=BAD_INPUT).says("did you mean 'race'")
+
+
+def test_a_baseline_follows_its_line_but_not_a_change_to_it(tombac_cpu):
+    line = f"check {tombac_cpu.source(SHIFT)} {LINE} --strict"
+    (tombac_cpu.scratch / "known.json").write_text(tombac_cpu(f"{line} --json", status=FOUND).stdout)
+    tombac_cpu.source("\n\n" + SHIFT.replace("50.0f", "60.0f"))
+    findings = tombac_cpu(f"{line} --baseline known.json --json", status=FOUND).json["findings"]
+    assert [finding["kind"] for finding in findings] == ["fast-math"]
+    (tombac_cpu.scratch / "known.json").write_text("[")
+    tombac_cpu(f"{line} --baseline known.json", status=BAD_INPUT).says("known.json is not a baseline")
+
+
+def test_sarif(tombac_cpu):
+    tombac_cpu(f"check '{tombac_cpu.source(SHIFT, 'a b.metal')}' {LINE} --sarif out.sarif", status=FOUND)
+    log = json.loads((tombac_cpu.scratch / "out.sarif").read_text())
+    results = log["runs"][0]["results"]
+    assert log["version"] == "2.1.0"
+    assert [(each["ruleId"], each["level"]) for each in results] == [
+        ("out-of-bounds", "error"),
+        ("fast-math", "warning"),
+    ]
+    place = results[0]["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("a%20b.metal", 2)
+
+
+def test_the_environment_checks_any_program(tombac_cpu):
+    line = f"{tombac_cpu.source(SHIFT)} {LINE}"
+    (tombac_cpu.scratch / "known.json").write_text(tombac_cpu(f"check {line} --json", status=FOUND).stdout)
+    tombac_cpu.environment |= {"TOMBAC_CHECK": "1", "TOMBAC_DEVICE": "cuda"}
+    assert tombac_cpu(f"run {line}", status=FOUND).stderr.count("to[at] = 7;") == 1
+    tombac_cpu.environment["TOMBAC_CHECK_IGNORE"] = "out-of-bounds"
+    tombac_cpu(f"run {line} --steps 3").says("fast-math")
+    tombac_cpu.environment["TOMBAC_CHECK"] = "strict"
+    tombac_cpu(f"run {line}", status=FOUND)
+    tombac_cpu.environment["TOMBAC_CHECK_BASELINE"] = "known.json"
+    tombac_cpu(f"run {line}")
+
+
+def test_one_buffer_under_two_names_races_and_a_bad_offset_is_a_binding_fault(tombac_cpu):
+    source = tombac_cpu.source("""
+    kernel void k(const device float *in, device float *out, uint i [[thread_position_in_grid]]) { out[i] = in[i] + 1; }
+    """)
+    line = f"check {source} in=zeros:200 --threads 128 --group-size 32 --json"
+    assert tombac_cpu(f"{line} out=@in").json["findings"] == []
+    for offset, kind in ((4, "race"), (2, "binding")):
+        (finding,) = tombac_cpu(f"{line} out=@in+{offset}", status=FOUND).json["findings"]
+        assert (finding["kind"], finding["severity"]) == (kind, "error")
+
+
+def test_a_kernel_that_is_stopped_still_has_its_findings_endless(tombac_cpu):
+    source = tombac_cpu.source("kernel void k(device uint *out) { while (out[0] == 0) out[1] += 1; }")
+    tombac_cpu(f"check {source} out=0 --timeout 0.2", status=DEVICE_FAULT).says("out-of-bounds", "timed out")
