@@ -1,5 +1,5 @@
 # libtombac. Hidden visibility leaves only what the public headers mark with TBC_API.
-tombac_sources(library_sources src/runtime src/cpu src/cuda src/bind src/check src/parallel src/render)
+tombac_sources(library_sources src/runtime src/cpu src/cuda src/bind src/tune src/check src/parallel src/render)
 add_library(tombac SHARED ${library_sources})
 set_target_properties(tombac PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_include_directories(tombac PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

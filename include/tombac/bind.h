@@ -72,6 +72,10 @@ TBC_API tbc_array *tbc_array_from_texture(const tbc_texture *texture, size_t lev
 TBC_API tbc_function *tbc_function_specialize(tbc_library *library, const char *name, const char *const *constants,
                                               size_t constant_count, bool default_to_one, tbc_error **err);
 
+// Sets one constant of a reflection from text. One number serves every component of a vector.
+TBC_API bool tbc_constants_set_text(tbc_constants *constants, const tbc_constant_info *constant, const char *text,
+                                    tbc_error **err);
+
 // Later releases may add kinds.
 typedef enum tbc_binding_kind {
     TBC_BINDING_BUFFER = 0,

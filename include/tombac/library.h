@@ -30,6 +30,8 @@ typedef struct tbc_library_desc {
     bool precise_functions;    // Unqualified maths functions mean `precise::`.
     bool round_texture_writes; // To nearest, not toward zero, in half formats.
     const char *label;
+    const void *archive; // Instead of sources: the bytes of a .tbclib.
+    size_t archive_size;
 } tbc_library_desc;
 
 // Reads the sources once: later changes to the files do not reach this library. Reports every error outside template
@@ -67,6 +69,12 @@ TBC_API void tbc_constants_set(tbc_constants *constants, uint32_t index, tbc_sca
                                const void *value);
 TBC_API void tbc_constants_set_named(tbc_constants *constants, const char *name, tbc_scalar scalar, uint32_t components,
                                      const void *value);
+
+// Reads a set back, in the order of setting. A name is "" for a constant set by index, and NULL past the end. `value`
+// gives one component, or NaN when there is none.
+TBC_API const char *tbc_constants_name(const tbc_constants *constants, size_t position);
+TBC_API tbc_scalar tbc_constants_scalar(const tbc_constants *constants, const char *name);
+TBC_API double tbc_constants_value(const tbc_constants *constants, const char *name, uint32_t component);
 
 // `name` may instantiate a template: "square<float, 4>". `constants` may be NULL, and is copied.
 TBC_API tbc_function *tbc_function_create(tbc_library *library, const char *name, const tbc_constants *constants,

@@ -12,6 +12,7 @@
 #ifndef TOMBAC_TOMBAC_H
 #define TOMBAC_TOMBAC_H
 
+#include "archive.h"
 #include "buffer.h"
 #include "check.h"
 #include "device.h"
@@ -26,5 +27,6 @@
 #include "sampler.h"
 #include "texture.h"
 #include "timing.h"
+#include "tune.h"
 
 #endif

@@ -44,8 +44,8 @@ static bool check_name(tbc_library *library, const tbc_reflection *reflection, c
                           wanted);
 }
 
-// One number serves every component of a vector.
-static bool set_constant(tbc_constants *constants, const tbc_constant_info *constant, const char *text, tbc_error **err)
+bool tbc_constants_set_text(tbc_constants *constants, const tbc_constant_info *constant, const char *text,
+                            tbc_error **err)
 {
     const tbc_type *type = constant->type;
     uint64_t value[4] = {0};
@@ -75,7 +75,7 @@ static bool set_constants(tbc_constants *constants, const tbc_reflection *reflec
             if (names_constant(texts[k], constant))
                 value = strchr(texts[k], '=') + 1;
         if (value)
-            ok = set_constant(constants, constant, value, err);
+            ok = tbc_constants_set_text(constants, constant, value, err);
         else if (constant->required)
             tbc_text_format(&missing, "%s'%s' (%s, index %u)", missing.size ? ", " : "", constant->name,
                             constant->type->name, constant->index);

@@ -53,6 +53,29 @@ void cli_words_add(cli_command *command, cli_words *words, const char *word)
     words->items[words->count++] = word;
 }
 
+void cli_words_add_list(cli_command *command, cli_words *words, const char *list, const char *marks)
+{
+    int depth = 0;
+    for (const char *start = list, *at = list;; at++) {
+        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+        if (*at && (depth > 0 || !strchr(marks, *at)))
+            continue;
+        if (at > start || !strchr(marks, ' ')) // A run of spaces counts as one.
+            cli_words_add(command, words, cli_format(command, "%.*s", (int)(at - start), start));
+        if (!*at)
+            return;
+        start = at + 1;
+    }
+}
+
+bool cli_words_contain(cli_words words, const char *word)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (strcmp(words.items[i], word) == 0)
+            return true;
+    return false;
+}
+
 static void add_pair(cli_command *command, cli_pairs *pairs, cli_pair pair)
 {
     pairs->items = make_room(command, pairs->items, pairs->count, sizeof pair);

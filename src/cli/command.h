@@ -88,5 +88,8 @@ bool cli_split(cli_command *command, const char *option, const char *text, char 
 void *cli_allocate(cli_command *command, size_t count, size_t size);
 char *cli_format(cli_command *command, const char *format, ...) TBC_PRINTF(2);
 void cli_words_add(cli_command *command, cli_words *words, const char *word);
+// Splits `list` at any of `marks` that is outside brackets, so "f<int, 4>,g" has two items.
+void cli_words_add_list(cli_command *command, cli_words *words, const char *list, const char *marks);
+bool cli_words_contain(cli_words words, const char *word);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "cli/terminal.h"
+#include "cli/times.h"
 
 const cli_option cli_device_options[] = {
     {"--device", "cpu|cuda[:N]", "by default TOMBAC_DEVICE, else a GPU if there is one"},
@@ -27,6 +28,7 @@ const cli_option cli_step_options[] = {
     {"--swap", "A,B", "these trade places between steps"},
     {"--clear", "NAME", "zero this before each step"},
     {"--repeat", "N", "time N runs from the same inputs"},
+    {"--times", NULL, "show the device time of each dispatch and blit"},
     {0},
 };
 
@@ -74,6 +76,7 @@ static bool read_options(cli_job *job, tbc_error **err)
 {
     const cli_command *command = job->command;
     tbc_size *size = &job->group_size;
+    job->commands_desc.time_commands = cli_times_wanted();
     if ((!job->dispatch && !read_grid(job, err)) || !read_steps(job, err) ||
         !cli_get_number(command, "--timeout", &job->commands_desc.timeout, err))
         return false;
@@ -134,11 +137,13 @@ void cli_job_close(cli_job *job)
 
 bool cli_upload(tbc_queue *queue, tbc_bindings *bindings, tbc_error **err)
 {
-    tbc_command_buffer *commands = tbc_command_buffer_create(queue, &(tbc_command_buffer_desc){.label = "inputs"}, err);
+    tbc_command_buffer_desc desc = {.time_commands = cli_times_wanted(), .label = "inputs"};
+    tbc_command_buffer *commands = tbc_command_buffer_create(queue, &desc, err);
     bool ok = commands && tbc_bindings_upload(bindings, commands, err);
     if (ok)
         tbc_command_buffer_commit(commands);
     ok = ok && tbc_command_buffer_wait(commands, err);
+    cli_times_add(commands);
     tbc_command_buffer_release(commands);
     return ok;
 }
@@ -215,6 +220,7 @@ static bool run_steps(cli_job *job, size_t first, size_t count, double *seconds,
         tbc_command_buffer_commit(commands);
         ok = tbc_command_buffer_wait(commands, err);
         *seconds = tbc_command_buffer_end_time(commands) - tbc_command_buffer_start_time(commands);
+        cli_times_add(commands);
         if (job->finished)
             job->finished(job, commands);
     }

@@ -9,7 +9,7 @@
 
 extern const cli_option cli_device_options[]; // --device, --timeout, --trace, --seed.
 extern const cli_option cli_grid_options[];   // --threads, --groups, --indirect, --group-size.
-extern const cli_option cli_step_options[];   // --steps, --swap, --clear, --repeat.
+extern const cli_option cli_step_options[];   // --steps, --swap, --clear, --repeat, --times.
 
 typedef enum cli_dispatch { CLI_DEFAULT_THREADS, CLI_THREADS, CLI_GROUPS, CLI_INDIRECT } cli_dispatch;
 

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "cli/times.h"
 
 static cli_status status_of(const tbc_error *error)
 {
@@ -57,8 +58,10 @@ static bool run_verb(cli_command *command, tbc_error **err)
     const char *trace = cli_value(command, "--trace");
     if (trace && !tbc_trace_start(trace, err))
         return false;
+    cli_times_start(command);
     bool ok = command->verb->run(command, err);
     cli_progress_end();
+    cli_times_report();
     return (!trace || tbc_trace_stop(err)) && ok;
 }
 

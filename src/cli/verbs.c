@@ -6,7 +6,9 @@
 
 extern const cli_verb cli_run_verb;
 extern const cli_verb cli_check_verb;
+extern const cli_verb cli_tune_verb;
 extern const cli_verb cli_info_verb;
+extern const cli_verb cli_build_verb;
 extern const cli_verb cli_compile_verb;
 extern const cli_verb cli_devices_verb;
 
@@ -14,7 +16,9 @@ extern const cli_verb cli_devices_verb;
 const cli_verb *const cli_verbs[] = {
     &cli_run_verb,
     &cli_check_verb,
+    &cli_tune_verb,
     &cli_info_verb,
+    &cli_build_verb,
     &cli_compile_verb,
     &cli_devices_verb,
     NULL,

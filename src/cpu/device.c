@@ -100,7 +100,6 @@ static bool submit(tbc_device *device, void *stream, tbc_batch *batch, tbc_error
 
 const tbc_backend tbc_cpu_backend = {
     .name = "cpu",
-    .oldest_target = "x86-64",
     .execution_stack = TBC_WORKER_STACK,
     .count = count,
     .open = open_device,

@@ -138,7 +138,6 @@ static bool open_device(tbc_device *device, tbc_error **err)
 
 const tbc_backend tbc_cuda_backend = {
     .name = "cuda",
-    .oldest_target = "sm_75",
     .count = count,
     .open = open_device,
     .close = close_device,

@@ -9,8 +9,7 @@
 #include "runtime/objects.h"
 
 struct tbc_backend {
-    const char *name;          // "cpu", "cuda".
-    const char *oldest_target; // Code for it runs on every device of this kind.
+    const char *name; // "cpu", "cuda".
     // `submit` runs the commands to their end, on a thread with this much stack. 0 when it only starts them.
     size_t execution_stack;
 

@@ -139,7 +139,7 @@ void tbc_blit_encoder_copy_texture_to_buffer(tbc_blit_encoder *encoder, tbc_text
 
 static uint32_t linear_layout(const tbc_texture *texture)
 {
-    uint32_t layout = texture->record.layout;
+    uint32_t layout = tbc_pixel_format_layout(texture->info.format);
     return TBC_LAYOUT_ENCODING(layout) == TBC_ENCODING_SRGB ? layout - TBC_LAYOUT(0, 0, TBC_ENCODING_SRGB, 0) : layout;
 }
 

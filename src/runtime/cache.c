@@ -44,11 +44,7 @@ static bool folder_for(const tbc_hash *key, tbc_text *path)
 {
     if (tbc_setting("TOMBAC_CACHE"))
         tbc_text_add(path, tbc_setting("TOMBAC_CACHE"));
-    else if (tbc_setting("XDG_CACHE_HOME"))
-        tbc_text_format(path, "%s/tombac", tbc_setting("XDG_CACHE_HOME"));
-    else if (tbc_setting("HOME"))
-        tbc_text_format(path, "%s/.cache/tombac", tbc_setting("HOME"));
-    else
+    else if (!tbc_user_folder("XDG_CACHE_HOME", ".cache", path))
         return false;
     tbc_text_format(path, "/%c/", key->hex[0]);
     return !path->failed;
@@ -88,15 +84,6 @@ bool tbc_cache_load(const tbc_hash *key, tbc_bundle *entry)
     tbc_text_free(&bytes);
     close(file);
     return ok;
-}
-
-static void make_folders(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0755);
-        *slash = '/';
-    }
 }
 
 // Only names that we could have written: TOMBAC_CACHE may be a folder that holds other things.
@@ -159,7 +146,7 @@ void tbc_cache_store(const tbc_hash *key, const tbc_bundle *entry)
 {
     tbc_text folder = {0}, path = {0}, bytes = {0};
     if (folder_for(key, &folder) && tbc_bundle_encode(entry, &bytes, NULL)) {
-        make_folders(folder.data);
+        tbc_make_folders(folder.data);
         tbc_text_format(&path, "%s%s", folder.data, key->hex);
         if (!path.failed) {
             unlink(path.data); // Whatever is there is stale or damaged, and might not even be a file.

@@ -11,9 +11,9 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
+#include "base/spawn.h"
 #include "runtime/cache.h"
 #include "runtime/process.h"
-#include "base/spawn.h"
 #include "runtime/trace.h"
 
 enum { DEFAULT_TIMEOUT = 300, LARGEST_SOURCE = 1 << 28, QUOTED_BYTES = 2000, FOLDERS_UP = 3 };
@@ -60,7 +60,7 @@ static void describe_compiler(const char *compiler, tbc_text *identity)
     bool found = false;
     for (int up = 0; !found && up <= FOLDERS_UP; up++) {
         tbc_text path = {0};
-        tbc_text_format(&path, "%.*s%.*sshare/tombac/prelude.h", slash ? (int)(slash + 1 - compiler) : 0, compiler,
+        tbc_text_format(&path, "%.*s%.*sshare/tombac/version", slash ? (int)(slash + 1 - compiler) : 0, compiler,
                         3 * up, "../../../");
         found = add_stamp(identity, tbc_text_string(&path));
         tbc_text_free(&path);

@@ -1,7 +1,10 @@
+#include "runtime/constants.h"
+
+#include <math.h>
 #include <string.h>
 
+#include "base/numeric.h"
 #include "format/reflection.h"
-#include "runtime/library.h"
 #include "runtime/object.h"
 
 enum { MAX_COMPONENTS = 4 };
@@ -88,4 +91,72 @@ json_t *tbc_constants_to_json(const tbc_constants *constants, tbc_error **err)
     if (!json)
         tbc_fail_memory(err);
     return json;
+}
+
+tbc_constants *tbc_constants_from_json(const json_t *values)
+{
+    tbc_constants *constants = tbc_constants_create();
+    if (constants->values && json_array_extend(constants->values, (json_t *)values) != 0)
+        tbc_fail_memory(&constants->error);
+    return constants;
+}
+
+static const char *name_of(const json_t *value)
+{
+    const char *name = json_string_value(json_object_get(value, "name"));
+    return name ? name : "";
+}
+
+const json_t *tbc_constants_find(const json_t *values, const tbc_constant_info *constant)
+{
+    for (size_t i = json_array_size(values); i-- > 0;) {
+        const json_t *value = json_array_get(values, i), *index = json_object_get(value, "index");
+        if (index ? json_integer_value(index) == constant->index : strcmp(name_of(value), constant->name) == 0)
+            return value;
+    }
+    return NULL;
+}
+
+json_t *tbc_constants_reached(const json_t *values, const tbc_reflection *reflection)
+{
+    json_t *reached = json_array();
+    for (size_t i = 0; i < reflection->constant_count; i++) {
+        const json_t *value = tbc_constants_find(values, reflection->constants[i]);
+        json_t *named = value ? json_deep_copy(value) : NULL;
+        json_object_del(named, "index");
+        bool renamed = json_object_set_new(named, "name", tbc_json_from_bytes(reflection->constants[i]->name)) == 0;
+        if (value && (json_array_append_new(reached, named) != 0 || !renamed)) {
+            json_decref(reached);
+            return NULL;
+        }
+    }
+    return reached;
+}
+
+const char *tbc_constants_name(const tbc_constants *constants, size_t position)
+{
+    const json_t *value = constants ? json_array_get(constants->values, position) : NULL;
+    return value ? name_of(value) : NULL;
+}
+
+static const json_t *find_named(const tbc_constants *constants, const char *name)
+{
+    for (size_t i = 0; name && tbc_constants_name(constants, i); i++)
+        if (strcmp(tbc_constants_name(constants, i), name) == 0)
+            return json_array_get(constants->values, i);
+    return NULL;
+}
+
+tbc_scalar tbc_constants_scalar(const tbc_constants *constants, const char *name)
+{
+    return (tbc_scalar)json_integer_value(json_object_get(find_named(constants, name), "scalar"));
+}
+
+double tbc_constants_value(const tbc_constants *constants, const char *name, uint32_t component)
+{
+    const json_t *bits = json_array_get(json_object_get(find_named(constants, name), "bits"), component);
+    json_int_t value = json_integer_value(bits);
+    tbc_scalar scalar = tbc_constants_scalar(constants, name);
+    return bits && scalar >= TBC_SCALAR_BOOL && scalar <= TBC_SCALAR_FLOAT ? (double)tbc_number_load(scalar, &value)
+                                                                           : NAN;
 }

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/reflection.h"
+#include "runtime/archive.h"
+#include "runtime/constants.h"
 #include "runtime/library.h"
 #include "runtime/object.h"
 
@@ -36,7 +37,8 @@ static bool lower(tbc_function *function, tbc_error **err)
 
 static bool read_description(tbc_function *function, const json_t *json, tbc_error **err)
 {
-    function->reflection = tbc_reflection_from_json(json_object_get(json, "reflection"), &function->arena);
+    function->reflection =
+        tbc_archive_parse_reflection(function->library, json_object_get(json, "reflection"), &function->arena);
     return (function->reflection && tbc_traits_from_json(json_object_get(json, "traits"), &function->traits)) ||
            tbc_fail(err, TBC_ERROR_COMPILER, "the description of '%s' is malformed", function->object.label);
 }
@@ -52,8 +54,11 @@ tbc_function *tbc_function_create(tbc_library *library, const char *name, const 
     pthread_mutex_init(&function->lock, NULL);
     function->library = tbc_retain(library);
     function->constants = tbc_constants_to_json(constants, err);
-    return tbc_object_finish(function, function->constants && lower(function, err) &&
-                                           read_description(function, function->reply.json, err));
+    if (!function->constants || !tbc_archive_resolve(function, err))
+        return tbc_object_finish(function, false);
+    return tbc_object_finish(
+        function, (function->built || lower(function, err)) &&
+                      read_description(function, function->built ? function->built : function->reply.json, err));
 }
 
 TBC_DEFINE_REFERENCES(tbc_function)
@@ -70,6 +75,11 @@ const tbc_reflection *tbc_function_reflection(const tbc_function *function)
 
 bool tbc_function_code(tbc_function *function, const tbc_variant *variant, tbc_bundle *code, tbc_error **err)
 {
+    const tbc_part *stored = tbc_archive_code(function, variant);
+    if (stored) {
+        tbc_bundle_add(code, "code", stored->bytes, stored->size);
+        return !code->arena.failed || tbc_fail_memory(err);
+    }
     pthread_mutex_lock(&function->lock);
     bool lowered = lower(function, err);
     pthread_mutex_unlock(&function->lock);
@@ -80,13 +90,13 @@ bool tbc_function_code(tbc_function *function, const tbc_variant *variant, tbc_b
                             err);
 }
 
-static bool is_target(const char *target)
+int tbc_target_rank(const char *target)
 {
     if (strncmp(target, "sm_", strlen("sm_")) != 0)
-        return strcmp(target, "avx512") == 0 || strcmp(target, "avx2") == 0 || strcmp(target, "x86-64") == 0;
+        return strcmp(target, "avx512") == 0 ? 3 : strcmp(target, "avx2") == 0 ? 2 : strcmp(target, "x86-64") == 0;
     char *end = NULL;
     long generation = strtol(target + strlen("sm_"), &end, 10);
-    return !*end && generation >= 75 && generation < 1000;
+    return !*end && generation >= 75 && generation < 1000 ? (int)generation : 0;
 }
 
 bool tbc_variant_for_target(const char *target, tbc_variant *variant, tbc_error **err)
@@ -105,7 +115,7 @@ bool tbc_variant_for_target(const char *target, tbc_variant *variant, tbc_error 
     memset(variant, 0, sizeof *variant);
     snprintf(variant->target, sizeof variant->target, "%s", target);
     tbc_release(cpu);
-    return is_target(variant->target) ||
+    return tbc_target_rank(variant->target) ||
            tbc_fail(err, TBC_ERROR_NOT_FOUND,
                     "there is no target '%s'. There are: cpu, avx512, avx2, x86-64, cuda, sm_75 and later",
                     variant->target);

@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "base/numbers.h"
+#include "runtime/archive.h"
 #include "runtime/object.h"
 
 enum { DEFAULT_LANGUAGE = 320 };
@@ -33,7 +34,7 @@ static bool check_strings(const char *const *strings, size_t count, const char *
 
 static bool check_desc(const tbc_library_desc *desc, tbc_error **err)
 {
-    if (!desc->source && !desc->path_count)
+    if (!desc->source && !desc->path_count && !desc->archive)
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "a library needs `source`, or `paths` with `path_count`");
     if ((unsigned)desc->math_mode >= TBC_COUNT(math_modes))
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "the library has the unknown math mode %d", desc->math_mode);
@@ -72,6 +73,8 @@ static json_t *request_fields(const tbc_library_desc *desc, const char *source_n
 
 static const char *source_name(const tbc_library_desc *desc)
 {
+    if (desc->archive)
+        return "the built library";
     return !desc->source ? desc->paths[0] : desc->source_name ? desc->source_name : "program_source";
 }
 
@@ -89,6 +92,23 @@ static bool compile(tbc_library *library, const tbc_library_desc *desc, tbc_erro
         return false;
     library->input = tbc_input_from(tbc_bundle_find(&library->contents, "library"));
     return true;
+}
+
+static bool fill(tbc_library *library, const tbc_library_desc *desc, tbc_error **err)
+{
+    const char *built = desc->archive ? source_name(desc) : NULL;
+    for (size_t i = 0; i < desc->path_count; i++)
+        built = tbc_archive_is_path(desc->paths[i]) ? desc->paths[i] : built;
+    if (!built)
+        return compile(library, desc, err);
+    if (desc->path_count + !!desc->source + !!desc->archive > 1)
+        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT,
+                        "'%s' cannot be linked with anything else; build them together", built);
+    if (desc->define_count)
+        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT,
+                        "'%s' is already built, so '%s' cannot be defined; build it again", built, desc->defines[0]);
+    return desc->archive ? tbc_archive_decode(library, desc->archive, desc->archive_size, err)
+                         : tbc_archive_read(library, built, err);
 }
 
 static const json_t *list_of(const tbc_library *library, const char *key)
@@ -119,7 +139,7 @@ tbc_library *tbc_library_create_sized(const tbc_library_desc *given, size_t give
     if (!library)
         return NULL;
     pthread_mutex_init(&library->lock, NULL);
-    if (!compile(library, &desc, err))
+    if (!fill(library, &desc, err))
         return tbc_object_finish(library, false);
     library->function_names = read_names(library, "functions");
     library->template_names = read_names(library, "templates");

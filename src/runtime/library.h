@@ -1,4 +1,4 @@
-// Libraries, constants and functions, as the rest of the runtime sees them.
+// Libraries and functions, as the rest of the runtime sees them.
 #ifndef TBC_RUNTIME_LIBRARY_H
 #define TBC_RUNTIME_LIBRARY_H
 
@@ -29,11 +29,14 @@ bool tbc_library_input(tbc_library *library, tbc_input *input, tbc_error **err);
 // Whether `name` is listed or looks like an instantiation. If not, the error suggests one.
 bool tbc_library_check_name(const tbc_library *library, const char *name, tbc_error **err);
 
-// A new array in the protocol's form. `constants` may be NULL.
-json_t *tbc_constants_to_json(const tbc_constants *constants, tbc_error **err);
+// A new array, for each name: its reflection as JSON, or {"name", "error"}. The library's lock is held.
+json_t *tbc_library_describe_locked(tbc_library *library, const char *const *names, size_t count, tbc_error **err);
 
 // Fills an empty bundle, whose part "code" is the compiler's output for the variant.
 bool tbc_function_code(tbc_function *function, const tbc_variant *variant, tbc_bundle *code, tbc_error **err);
+
+// 0 for a name that is no target. A device runs the code of its own kind that ranks no higher than its target.
+int tbc_target_rank(const char *target);
 
 // The generic variant for a target as tbc_function_compile takes it.
 bool tbc_variant_for_target(const char *target, tbc_variant *variant, tbc_error **err);

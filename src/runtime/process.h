@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "base/error.h"
+#include "base/text.h"
 
 // Rises in the child of a fork, where none of our threads exist.
 unsigned tbc_process_generation(void);
@@ -28,5 +28,9 @@ bool tbc_thread_start(pthread_t *thread, const char *name, size_t stack, void *(
 
 const char *tbc_setting(const char *variable);                    // NULL when unset or empty.
 double tbc_setting_number(const char *variable, double fallback); // `fallback` unless it is a positive number.
+
+// Tombac's folder in the place that an XDG variable names. False when the user has no home.
+bool tbc_user_folder(const char *variable, const char *under_home, tbc_text *path);
+void tbc_make_folders(char *path); // Those up to its last slash, as far as it can.
 
 #endif

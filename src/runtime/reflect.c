@@ -1,7 +1,7 @@
 // Describing a library's functions before their constants are set.
 #include <string.h>
 
-#include "format/reflection.h"
+#include "runtime/archive.h"
 #include "runtime/library.h"
 #include "runtime/object.h"
 
@@ -29,7 +29,7 @@ static bool remember(tbc_library *library, const char *name, const json_t *json,
     described->name = tbc_arena_string(&library->arena, name);
     described->refusal = tbc_json_to_bytes(json_object_get(json, "error"), &library->arena);
     described->code = (tbc_error_code)json_integer_value(json_object_get(json, "code"));
-    described->reflection = described->refusal ? NULL : tbc_reflection_from_json(json, &library->arena);
+    described->reflection = described->refusal ? NULL : tbc_archive_parse_reflection(library, json, &library->arena);
     if (library->arena.failed)
         return tbc_fail_memory(err);
     if (!described->refusal && !described->reflection)
@@ -39,20 +39,33 @@ static bool remember(tbc_library *library, const char *name, const json_t *json,
     return true;
 }
 
-static bool describe(tbc_library *library, const char *const *names, size_t count, tbc_error **err)
+json_t *tbc_library_describe_locked(tbc_library *library, const char *const *names, size_t count, tbc_error **err)
 {
     tbc_request request = {.operation = "reflect", .subject = count == 1 ? names[0] : library->object.label};
     if (!tbc_library_input_locked(library, &request.input, err))
-        return false;
+        return NULL;
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(list, tbc_json_from_bytes(names[i]));
     request.fields = json_pack("{so}", "names", list);
     tbc_bundle reply = {0};
-    bool ok = tbc_compiler_ask(request, &reply, err);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = remember(library, names[i], json_array_get(json_object_get(reply.json, "functions"), i), err);
+    json_t *functions =
+        tbc_compiler_ask(request, &reply, err) ? json_incref(json_object_get(reply.json, "functions")) : NULL;
     tbc_bundle_free(&reply);
+    if (!functions)
+        tbc_fail(err, TBC_ERROR_COMPILER, "the compiler described nothing of '%s'", library->object.label);
+    return functions;
+}
+
+static bool describe(tbc_library *library, const char *const *names, size_t count, tbc_error **err)
+{
+    bool stored = tbc_archive_reflection(library, names[0]) != NULL;
+    json_t *fresh = stored ? NULL : tbc_library_describe_locked(library, names, count, err);
+    bool ok = stored || fresh;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = remember(library, names[i], stored ? tbc_archive_reflection(library, names[i]) : json_array_get(fresh, i),
+                      err);
+    json_decref(fresh);
     return ok;
 }
 
