@@ -93,11 +93,8 @@ bool tbc_archive_resolve(tbc_function *function, tbc_error **err)
     const tbc_reflection *open = tbc_library_reflect(library, function->object.label, err);
     if (!open)
         return false;
-    json_t *all = json_array(), *reached = NULL;
-    json_array_extend(all, defaults_of(library));
-    if (json_array_size(all) == json_array_size(defaults_of(library)) &&
-        json_array_extend(all, function->constants) == 0)
-        reached = tbc_constants_reached(all, open);
+    json_t *all = tbc_constants_join(defaults_of(library), function->constants);
+    json_t *reached = all ? tbc_constants_reached(all, open) : NULL;
     json_decref(all);
     json_decref(function->constants);
     function->constants = reached;

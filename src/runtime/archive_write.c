@@ -68,22 +68,22 @@ static bool add_code(writer *out, tbc_function *function, const tbc_variant *var
 }
 
 // TBC_ERROR_INVALID_STATE stands for a function that is left to be compiled when it is used.
-static bool can_build(const writer *out, const tbc_reflection *open, tbc_error **err)
+static bool can_build(const tbc_reflection *open, const json_t *values, tbc_error **err)
 {
     if (open->stage != TBC_STAGE_KERNEL)
         return tbc_fail(err, TBC_ERROR_INVALID_STATE, "it is not a kernel");
     for (size_t i = 0; i < open->constant_count; i++)
-        if (open->constants[i]->required && !tbc_constants_find(out->constants, open->constants[i]))
+        if (open->constants[i]->required && !tbc_constants_find(values, open->constants[i]))
             return tbc_fail(err, TBC_ERROR_INVALID_STATE, "its constant '%s' is left open", open->constants[i]->name);
     return true;
 }
 
-static bool build(writer *out, const char *name, json_t *entry, tbc_error **err)
+static bool build(writer *out, const char *name, const json_t *values, json_t *entry, tbc_error **err)
 {
     const tbc_reflection *open = tbc_library_reflect(out->library, name, err);
-    if (!open || !can_build(out, open, err))
+    if (!open || !can_build(open, values, err))
         return false;
-    json_t *reached = tbc_constants_reached(out->constants, open), *code = json_array();
+    json_t *reached = tbc_constants_reached(values, open), *code = json_array();
     tbc_constants *constants = tbc_constants_from_json(reached);
     tbc_function *function = tbc_function_create(out->library, name, constants, err);
     bool ok = function != NULL;
@@ -93,7 +93,7 @@ static bool build(writer *out, const char *name, json_t *entry, tbc_error **err)
         json_t *built =
             json_pack("{sO so so sO}", "constants", reached, "reflection", tbc_reflection_to_json(function->reflection),
                       "traits", tbc_traits_to_json(&function->traits), "code", code);
-        ok = json_object_set_new(entry, "built", built) == 0 || tbc_fail_memory(err);
+        ok = json_array_append_new(json_object_get(entry, "built"), built) == 0 || tbc_fail_memory(err);
     }
     tbc_release(function);
     tbc_release(constants);
@@ -102,16 +102,34 @@ static bool build(writer *out, const char *name, json_t *entry, tbc_error **err)
     return ok;
 }
 
+static json_t *add_entry(writer *out, const char *list, const char *name, tbc_stage stage, json_t *reflection,
+                         tbc_error **err)
+{
+    json_t *entry = json_pack("{so si sO s[]}", "name", tbc_json_from_bytes(name), "stage", stage, "reflection",
+                              reflection, "built");
+    if (json_array_append_new(json_object_get(out->archive.json, list), entry) == 0)
+        return entry;
+    tbc_fail_memory(err);
+    return NULL;
+}
+
+static json_t *describe(tbc_library *library, const char *const *names, size_t count, tbc_error **err)
+{
+    pthread_mutex_lock(&library->lock);
+    json_t *reflections = tbc_library_describe_locked(library, names, count, err);
+    pthread_mutex_unlock(&library->lock);
+    return reflections;
+}
+
 static bool add_function(writer *out, size_t index, json_t *reflection, tbc_error **err)
 {
     const char *name = tbc_library_function_name(out->library, index);
     tbc_stage stage = tbc_library_function_stage(out->library, index);
-    json_t *entry =
-        json_pack("{so si sO}", "name", tbc_json_from_bytes(name), "stage", stage, "reflection", reflection);
-    if (json_array_append_new(json_object_get(out->archive.json, "functions"), entry) != 0)
-        return tbc_fail_memory(err);
+    json_t *entry = add_entry(out, "functions", name, stage, reflection, err);
+    if (!entry)
+        return false;
     tbc_error *why_not = NULL;
-    bool built = build(out, name, entry, &why_not);
+    bool built = build(out, name, out->constants, entry, &why_not);
     tbc_error_code code = tbc_error_get_code(why_not);
     bool refused = code == TBC_ERROR_COMPILE || code == TBC_ERROR_UNSUPPORTED;
     if (!built && code != TBC_ERROR_INVALID_STATE && !(refused && (out->desc.keep_going || stage == TBC_STAGE_OTHER)))
@@ -128,13 +146,36 @@ static bool add_functions(writer *out, tbc_error **err)
     size_t count = tbc_library_function_count(library);
     if (!count)
         return true;
-    pthread_mutex_lock(&library->lock);
-    json_t *reflections = tbc_library_describe_locked(library, library->function_names, count, err);
-    pthread_mutex_unlock(&library->lock);
+    json_t *reflections = describe(library, library->function_names, count, err);
     bool ok = reflections && tbc_library_reflect_all(library, err);
     for (size_t i = 0; ok && i < count; i++)
         ok = add_function(out, i, json_array_get(reflections, i), err);
     json_decref(reflections);
+    return ok;
+}
+
+static bool add_extra(writer *out, const tbc_function *function, tbc_error **err)
+{
+    if (!function || function->library != out->library)
+        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "the archive's function '%s' is not of its library",
+                        tbc_function_name(function));
+    const char *name = function->object.label;
+    json_t *entry = tbc_archive_entry(out->archive.json, name);
+    json_t *reflections = entry ? NULL : describe(out->library, &name, 1, err);
+    if (reflections)
+        entry = add_entry(out, "instances", name, function->reflection->stage, json_array_get(reflections, 0), err);
+    json_t *values = tbc_constants_join(out->constants, function->constants);
+    bool ok = entry && (values || tbc_fail_memory(err)) && build(out, name, values, entry, err);
+    json_decref(values);
+    json_decref(reflections);
+    return ok;
+}
+
+static bool add_extras(writer *out, tbc_error **err)
+{
+    bool ok = !out->desc.function_count || tbc_require(out->desc.functions, "the archive's list of functions", err);
+    for (size_t i = 0; ok && i < out->desc.function_count; i++)
+        ok = add_extra(out, out->desc.functions[i], err);
     return ok;
 }
 
@@ -148,13 +189,11 @@ static bool begin(writer *out, tbc_error **err)
     json_t *given = tbc_constants_to_json(out->desc.constants, err);
     if (!given)
         return false;
-    out->constants = json_array();
-    json_array_extend(out->constants, json_object_get(contents->json, "constants"));
-    if (json_array_extend(out->constants, given) == 0)
-        out->archive.json =
-            json_pack("{ss si ss si s[] so* sO}", "format", TBC_ARCHIVE_FORMAT, "version", TBC_ARCHIVE_VERSION,
-                      "release", TBC_VERSION, "abi", TBC_ABI_VERSION, "functions", "templates",
-                      json_deep_copy(json_object_get(contents->json, "templates")), "constants", out->constants);
+    out->constants = tbc_constants_join(json_object_get(contents->json, "constants"), given);
+    out->archive.json =
+        json_pack("{ss si ss si s[] s[] so* sO}", "format", TBC_ARCHIVE_FORMAT, "version", TBC_ARCHIVE_VERSION,
+                  "release", TBC_VERSION, "abi", TBC_ABI_VERSION, "functions", "instances", "templates",
+                  json_deep_copy(json_object_get(contents->json, "templates")), "constants", out->constants);
     json_decref(given);
     tbc_bundle_add(&out->archive, "snapshot", snapshot->bytes, snapshot->size);
     return out->archive.json || tbc_fail_memory(err);
@@ -167,8 +206,8 @@ bool tbc_library_write_archive_sized(tbc_library *library, const char *path, con
     tbc_text bytes = {0};
     bool ok = tbc_require(library, "the library", err) && tbc_require(path, "the archive's path", err) &&
               tbc_desc_read(&out.desc, sizeof out.desc, given, given_size, err) && choose_targets(&out, err) &&
-              begin(&out, err) && add_functions(&out, err) && tbc_bundle_encode(&out.archive, &bytes, err) &&
-              tbc_file_replace(path, bytes.data, bytes.size, err);
+              begin(&out, err) && add_functions(&out, err) && add_extras(&out, err) &&
+              tbc_bundle_encode(&out.archive, &bytes, err) && tbc_file_replace(path, bytes.data, bytes.size, err);
     tbc_text_free(&bytes);
     tbc_bundle_free(&out.archive);
     json_decref(out.constants);

@@ -101,6 +101,15 @@ tbc_constants *tbc_constants_from_json(const json_t *values)
     return constants;
 }
 
+json_t *tbc_constants_join(const json_t *defaults, const json_t *values)
+{
+    json_t *all = defaults ? json_deep_copy(defaults) : json_array();
+    if (json_array_extend(all, (json_t *)values) == 0)
+        return all;
+    json_decref(all);
+    return NULL;
+}
+
 static const char *name_of(const json_t *value)
 {
     const char *name = json_string_value(json_object_get(value, "name"));

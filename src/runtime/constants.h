@@ -6,6 +6,7 @@
 
 json_t *tbc_constants_to_json(const tbc_constants *constants, tbc_error **err); // A new array. `constants` may be NULL.
 tbc_constants *tbc_constants_from_json(const json_t *values);
+json_t *tbc_constants_join(const json_t *defaults, const json_t *values); // A new array. `defaults` may be NULL.
 
 const json_t *tbc_constants_find(const json_t *values, const tbc_constant_info *constant); // The last, or NULL.
 

@@ -1,6 +1,7 @@
 // Libraries, constants, pipelines, archives and the tuner.
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "support.h"
 
@@ -82,19 +83,39 @@ TEST(code_is_built_for_devices_that_are_absent)
     FAILS(tbc_function_compile(function, "sm_50", NULL, &error), TBC_ERROR_NOT_FOUND, "sm_75");
 }
 
-TEST(an_archive_keeps_defaults_and_opens_from_memory)
+static void restore_compiler(void *setting)
+{
+    setenv("TOMBAC_COMPILER", setting, 1);
+    free(setting);
+}
+
+static void hide_compiler(void)
+{
+    const char *setting = getenv("TOMBAC_COMPILER");
+    keep(strdup(setting ? setting : ""), (void (*)(void))restore_compiler);
+    setenv("TOMBAC_COMPILER", scratch_path("absent"), 1);
+}
+
+TEST(an_archive_in_memory_runs_what_it_holds_with_no_compiler)
 {
     const char *path = scratch_path("scale.tbclib"), *target = tbc_device_get_info(device)->target;
-    tbc_archive_desc desc = {.targets = &target, .target_count = 1, .constants = constants_of(3)};
-    OK(tbc_library_write_archive(library_of(scaling), path, &desc, &error));
+    tbc_library *source = library_of(scaling);
+    tbc_function *extras[] = {KEEP(tbc_function, tbc_function_create(source, "put<7>", NULL, &error)),
+                              KEEP(tbc_function, tbc_function_create(source, "scale", constants_of(4), &error))};
+    tbc_archive_desc desc = {&target, 1, constants_of(3), extras, .function_count = 2};
+    FAILS(tbc_library_write_archive(source, path, &desc, &error), TBC_ERROR_COMPILE, "36000");
+    desc.keep_going = true;
+    OK(tbc_library_write_archive(source, path, &desc, &error));
     static char bytes[1 << 18];
     FILE *file = OK(fopen(path, "rb"));
     tbc_library_desc stored = {.archive = bytes, .archive_size = fread(bytes, 1, sizeof bytes, file)};
     fclose(file);
     tbc_library *library = KEEP(tbc_library, tbc_library_create(&stored, &error));
+    hide_compiler();
     assert_int_equal(result_of(library, "scale", NULL), 15);
     assert_int_equal(result_of(library, "scale", constants_of(4)), 20);
     assert_int_equal(result_of(library, "put<7>", NULL), 7);
+    FAILS(tbc_function_create(library, "scale", constants_of(5), &error), TBC_ERROR_COMPILER, "is missing");
     bytes[stored.archive_size / 2] ^= 1;
     FAILS(tbc_library_create(&stored, &error), TBC_ERROR_FILE, "damaged");
 }
