@@ -7,9 +7,9 @@
 #include "base/file.h"
 #include "base/numbers.h"
 
-static bool load(bench_opencl *cl)
+static bool load(bench_opencl *cl, const char *path)
 {
-    void *library = dlopen("libOpenCL.so.1", RTLD_NOW);
+    void *library = dlopen(path, RTLD_NOW);
     bool complete = library;
 #define X(name) complete = complete && (cl->name = (__typeof__(cl->name))dlsym(library, "cl" #name));
     BENCH_OPENCL_FUNCTIONS(X)
@@ -17,7 +17,7 @@ static bool load(bench_opencl *cl)
     return complete;
 }
 
-static bool find_pocl(bench_opencl *cl)
+static bool find_device(bench_opencl *cl, const char *platform)
 {
     cl_platform_id platforms[16];
     cl_uint count = 0;
@@ -25,16 +25,28 @@ static bool find_pocl(bench_opencl *cl)
     for (size_t i = 0; i < TBC_MIN(count, TBC_COUNT(platforms)); i++) {
         char name[256] = "";
         cl->GetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name, name, NULL);
-        if (!strcmp(name, "Portable Computing Language"))
-            return cl->GetDeviceIDs(platforms[i], CL_DEVICE_TYPE_CPU, 1, &cl->device, NULL) == CL_SUCCESS;
+        if (!strcmp(name, platform))
+            return cl->GetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &cl->device, NULL) == CL_SUCCESS;
     }
     return false;
 }
 
+static bool open_platform(bench_opencl *cl, const char *library, const char *platform,
+                          cl_command_queue_properties properties)
+{
+    return load(cl, library) && find_device(cl, platform) &&
+           (cl->context = cl->CreateContext(NULL, 1, &cl->device, NULL, NULL, NULL)) &&
+           (cl->queue = cl->CreateCommandQueue(cl->context, cl->device, properties, NULL));
+}
+
 bool bench_opencl_open(bench_opencl *cl, cl_command_queue_properties properties)
 {
-    return load(cl) && find_pocl(cl) && (cl->context = cl->CreateContext(NULL, 1, &cl->device, NULL, NULL, NULL)) &&
-           (cl->queue = cl->CreateCommandQueue(cl->context, cl->device, properties, NULL));
+    return open_platform(cl, "libOpenCL.so.1", "Portable Computing Language", properties);
+}
+
+bool bench_oclgrind_open(bench_opencl *cl)
+{
+    return open_platform(cl, "/usr/lib/oclgrind/liboclgrind-rt.so", "Oclgrind", 0);
 }
 
 cl_program bench_opencl_build(const bench_opencl *cl, const char *path, const char *options)
@@ -51,7 +63,7 @@ cl_program bench_opencl_build(const bench_opencl *cl, const char *path, const ch
         program = NULL;
     }
     if (!program)
-        fprintf(stderr, "bench: PoCL did not build %s\n%s", path, log);
+        fprintf(stderr, "bench: OpenCL did not build %s\n%s", path, log);
     tbc_text_free(&source);
     tbc_text_free(&all_options);
     return program;

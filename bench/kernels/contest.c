@@ -63,7 +63,11 @@ static double run_memcpy(void *state, size_t repeats)
 
 static void enter_peers(bench_race *race, kernel_instance *instance, kernel_field field)
 {
-    if (field == AGAINST_MEMCPY) {
+    if (field == AGAINST_NOBODY)
+        return;
+    if (field == AGAINST_OCLGRIND) {
+        kernel_enter_oclgrind(race, instance);
+    } else if (field == AGAINST_MEMCPY) {
         bench_enter(race, "memcpy", run_memcpy, instance, "%s", "");
     } else if (field == AGAINST_PLAIN_C) {
         kernel_enter_plain_c(race, instance);

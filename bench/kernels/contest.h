@@ -8,6 +8,8 @@ typedef enum kernel_field {
     AGAINST_COMPILERS, // PoCL and ISPC, or nvcc.
     AGAINST_MEMCPY,    // Of as many bytes as saxpy moves, on one core.
     AGAINST_PLAIN_C,
+    AGAINST_OCLGRIND,
+    AGAINST_NOBODY,
 } kernel_field;
 
 void kernel_contest(bench_session *session, const char *name, const kernel_kind *kind, uint32_t n, kernel_field field);

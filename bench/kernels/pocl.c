@@ -94,27 +94,36 @@ static void enter_group_sizes(bench_race *race, const kernel_problem *problem, s
     enter(race, problem, form, width, TBC_MIN(problem->threads.height, LARGEST_GROUP / width));
 }
 
+void kernel_bind_opencl(const bench_opencl *platform, const kernel_instance *instance, const cl_kernel *forms,
+                        size_t count, cl_mem *buffers)
+{
+    for (size_t i = 0; i < instance->buffer_count; i++) {
+        void *host = (void *)(uintptr_t)tbc_buffer_gpu_address(instance->buffers[i]);
+        buffers[i] = platform->CreateBuffer(platform->context, CL_MEM_USE_HOST_PTR,
+                                            tbc_buffer_length(instance->buffers[i]), host, NULL);
+    }
+    for (size_t form = 0; form < count; form++) {
+        if (!forms[form])
+            continue;
+        cl_uint slot = 0;
+        for (; slot < instance->buffer_count; slot++)
+            platform->SetKernelArg(forms[form], slot, sizeof(cl_mem), &buffers[slot]);
+        platform->SetKernelArg(forms[form], slot, sizeof(kernel_parameters), &instance->problem.parameters);
+    }
+}
+
 void kernel_enter_pocl(bench_race *race, kernel_instance *instance)
 {
     cl_program program = program_for(instance->session);
     if (!program)
         return;
-    for (size_t i = 0; i < instance->buffer_count; i++) {
-        void *host = (void *)(uintptr_t)tbc_buffer_gpu_address(instance->buffers[i]);
-        memories[i] =
-            cl.CreateBuffer(cl.context, CL_MEM_USE_HOST_PTR, tbc_buffer_length(instance->buffers[i]), host, NULL);
-    }
     for (size_t form = 0; form < TBC_COUNT(suffixes); form++) {
         kernels[form] =
             cl.CreateKernel(program, bench_path_format("%s%s", instance->kind->name, suffixes[form]).text, NULL);
-        if (!kernels[form])
-            continue;
-        cl_uint slot = 0;
-        for (; slot < instance->buffer_count; slot++)
-            cl.SetKernelArg(kernels[form], slot, sizeof(cl_mem), &memories[slot]);
-        cl.SetKernelArg(kernels[form], slot, sizeof(kernel_parameters), &instance->problem.parameters);
-        enter_group_sizes(race, &instance->problem, form);
+        if (kernels[form])
+            enter_group_sizes(race, &instance->problem, form);
     }
+    kernel_bind_opencl(&cl, instance, kernels, TBC_COUNT(kernels), memories);
 }
 
 void kernel_leave_pocl(void)

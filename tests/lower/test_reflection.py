@@ -18,8 +18,9 @@ def test_slots_and_layouts(tombac_cpu):
         device node *next;
     };
     struct bundle { device half4 *inner [[buffer(3)]]; sampler how; };
-    kernel void k(device node *free, constant uint &taken [[buffer(0)]], array<texture2d<float>, 3> three [[texture(1)]],
-                  array<texture2d<float>, 2> two, texture3d<half> one, bundle parts, threadgroup float2 *scratch) {}
+    kernel void k(device node *free, constant uint &taken [[buffer(0)]],
+                  array<texture2d<float>, 3> three [[texture(1)]], array<texture2d<float>, 2> two,
+                  texture3d<half> one, bundle parts, threadgroup float2 *scratch) {}
     """
     (function,) = tombac_cpu(f"info {tombac_cpu.source(source)} --json").json["functions"]
     arguments = function["arguments"]
