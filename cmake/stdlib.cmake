@@ -10,11 +10,11 @@ foreach(header
         metal_interpolate metal_limits metal_logging metal_math metal_matrix metal_mesh metal_numeric metal_pack
         metal_packed_vector metal_pixel metal_quadgroup metal_raytracing metal_relational metal_simdgroup
         metal_simdgroup_matrix metal_tensor metal_tessellation metal_texture metal_type_traits metal_types metal_uniform
-        metal_utility metal_visible_function_table MetalPerformancePrimitives/MetalPerformancePrimitives.h)
+        metal_utility metal_visible_function_table
+        simd/simd.h simd/base.h simd/common.h simd/conversion.h simd/geometry.h simd/logic.h simd/math.h simd/matrix.h
+        simd/matrix_types.h simd/packed.h simd/types.h simd/vector.h simd/vector_make.h simd/vector_types.h
+        MetalPerformancePrimitives/MetalPerformancePrimitives.h)
     file(CONFIGURE OUTPUT ${TOMBAC_DATA_DIR}/include/${header} CONTENT "#include <tombac/macros.h>\n")
-endforeach()
-foreach(header base common conversion geometry logic math matrix matrix_types packed types vector vector_make vector_types)
-    file(CONFIGURE OUTPUT ${TOMBAC_DATA_DIR}/include/simd/${header}.h CONTENT "#include <simd/simd.h>\n")
 endforeach()
 
 file(GLOB_RECURSE stdlib_files CONFIGURE_DEPENDS ${stdlib_source}/*.h ${PROJECT_SOURCE_DIR}/src/format/*_abi.h)

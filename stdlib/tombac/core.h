@@ -9,5 +9,6 @@
 #include "core/adaptor.h"
 #include "core/array.h"
 #include "core/matrix.h"
+#include "core/simd_names.h"
 #include "core/type_traits.h"
 #include "core/vector.h"

@@ -8,6 +8,11 @@ template <typename T> int by_template(constant T *) { return 4; }
 int by_reference(thread float &) { return 1; }
 int by_reference(const device float &) { return 2; }
 
+template <typename T> struct Space { static constant constexpr int id = 0; };
+template <typename T> struct Space<thread T> { static constant constexpr int id = 1; };
+template <typename T> struct Space<device T> { static constant constexpr int id = 2; };
+static_assert(Space<int>::id == 1 && Space<device int>::id == 2 && Space<threadgroup int>::id == 0, "");
+
 long second(constant long values[2]) { return values[1]; }
 float corner(threadgroup float (&tile)[2][3], const threadgroup float rows[][3]) { return tile[1][2] + rows[1][2]; }
 char initial(constant char *text) { return text[0]; }

@@ -69,7 +69,8 @@ INSTANTIATIONS = """
 namespace ops { template <typename T> struct Twice { T operator()(T x) { return x + x; } }; }
 template <typename T, typename Op, int N = 1>
 [[kernel]] void apply(device T *out [[buffer(N)]], uint [[thread_position_in_grid]]) { *out = Op()(T(N)); }
-#define INSTANTIATE(name, ...) template [[host_name("apply_" #name)]] [[kernel]] decltype(apply<__VA_ARGS__>) apply<__VA_ARGS__>;
+#define INSTANTIATE(name, ...) \\
+    template [[host_name("apply_" #name)]] [[kernel]] decltype(apply<__VA_ARGS__>) apply<__VA_ARGS__>;
 INSTANTIATE(good, int, ops::Twice<int>, 3)
 INSTANTIATE(broken, int, float)
 template kernel void apply<short, ops::Twice<short>>(device short *, uint);

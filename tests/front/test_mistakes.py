@@ -19,7 +19,7 @@ MISTAKES = {
     "thread to device": ("void f(thread float *p) { *(device float *)p = 1; }", "cannot change address space"),
     "passed as thread": (
         "void g(thread int *p) {}\nvoid f(threadgroup int *p) { g(p); }",
-        "from threadgroup to thread",
+        "threadgroup to thread",
     ),
     "wrong overload": (
         "void g(thread int &) {}\ntemplate <class T> void g(const device T &) {}\nvoid f(device int *p) { g(*p); }",
@@ -62,6 +62,11 @@ def test_mistake(tombac_cpu, name):
     assert f"{file}:{len(lines)}:{column}" in first_error
     assert "__tbc" not in result.stderr
     assert "opencl" not in result.stderr
+
+
+def test_a_list_that_is_too_long_for_its_vector_is_not_cut(tombac_cpu):
+    source = "kernel void k(device float2 *out) { *out = {1, 2, 3}; }"
+    tombac_cpu.run(source, "out=zeros:1", status=COMPILE_ERROR).says("test.metal:3", "more values")
 
 
 def test_an_error_in_a_macro_shows_its_use_and_its_body(tombac_cpu):

@@ -11,6 +11,11 @@ template <typename V> void set_middle(thread V &v) { v.yz = v.zy; }
 template <typename T, short N> short length_of(vec<T, N>) { return N; }
 template <typename To, typename From> To cast(From value) { return static_cast<To>(value); }
 
+struct Wrapped {
+    float value;
+    operator float() const { return value; }
+};
+
 namespace own {
 template <typename T> int dot(T, T) { return 77; }
 int call() { return dot(float2(1), float2(1)); }
@@ -78,6 +83,8 @@ CHECKS
     EXPECT((int2(-8, 8) >> uint2(1, 33)) == int2(-4, 4));
     EXPECT((!int2(0, 3) || bool2(false)) == bool2(true, false));
     EXPECT(half4(2) * 0.5f == 1);
+    EXPECT(colour * Wrapped{2} == float4(2, 4, 6, 8));
+    EXPECT(~bool2(true, false) == bool2(false, true));
     EXPECT(vec<int, 8>(3)[7] + (vec<int, 8>(one) + 1)[5] == 5);
 
     EXPECT(float(cast<bfloat>(half(1.5h * one))) == 1.5);

@@ -51,7 +51,9 @@ static bool names_feature(const tbc_unit *unit, tbc_token *token, const tbc_map 
         tbc_is_any(token - 1, ". ->"))
         return false;
     bool starts_type = token[1].kind == TBC_TOKEN_NAME || tbc_is(token + 1, "::") || tbc_is(token - 1, "namespace");
-    bool has_arguments = tbc_is(token + 1, "<") && tbc_skip_angles(unit->outline, token + 1, unit->outline->tokens.end);
+    const tbc_token *after =
+        tbc_is(token + 1, "<") ? tbc_skip_angles(unit->outline, token + 1, unit->outline->tokens.end) : NULL;
+    bool has_arguments = after && after->kind != TBC_TOKEN_NUMBER;
     return starts_type || has_arguments || strchr(token->word->text, '_');
 }
 

@@ -4,6 +4,8 @@
 // Without debug info, inlined code takes its caller's line, and with it the caller's maths mode.
 #define __TBC_INLINE __attribute__((always_inline, nodebug))
 
+#define NULL __null
+
 typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;

@@ -51,6 +51,10 @@ template <class T> constexpr int lanes_of = shape<T>::lanes;
 template <class V, int N>
 concept vector_of = shape<V>::is_vector && shape<V>::lanes == N;
 
+// A class that converts to a scalar, and so can fill a vector as the scalar would.
+template <class S, class T>
+concept stands_for_scalar = __is_class(S) && !shape<S>::is_vector && __is_convertible(const S &, T);
+
 template <class T> struct without_space {
     using type = T;
     static constexpr int space = 0;

@@ -47,9 +47,16 @@ __TBC_SELF() = default;
 __TBC_SELF(const __TBC_SELF &) = default;
 __TBC_INLINE constexpr __TBC_SELF(T all) : __TBC_SET(all, all, all, all) {}
 
+template <__tbc::stands_for_scalar<T> S>
+__TBC_INLINE constexpr __TBC_SELF(const S &all) : __TBC_SELF(static_cast<T>(all)) {}
+
 // A short list leaves the other lanes zero.
 __TBC_INLINE constexpr __TBC_SELF(std::initializer_list<T> list)
-    : __TBC_SET(list.__or_zero(0), list.__or_zero(1), list.__or_zero(2), list.__or_zero(3)) {}
+    : __TBC_SET(list.__or_zero(0), list.__or_zero(1), list.__or_zero(2), list.__or_zero(3))
+{
+    if (list.size() > __TBC_LANES)
+        __tbc_unsupported("a braced list with more values than its vector has components");
+}
 
 // Implicit only between the packed and unpacked forms of one type.
 template <__tbc::vector_of<__TBC_LANES> A>

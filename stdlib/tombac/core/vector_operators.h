@@ -4,6 +4,7 @@
 #define __TBC_BINARY_LANE(lane, op) T(a.lane op b.lane)
 #define __TBC_COMPARE_LANE(lane, op) (a.lane op b.lane)
 #define __TBC_UNARY_LANE(lane, op) (op a.lane)
+#define __TBC_INVERT_LANE(lane, op) T(__is_same(T, bool) ? !a.lane : op a.lane)
 #define __TBC_SHIFT_LANE(lane, op) T(a.lane op(b.lane & (8 * sizeof(T) - 1)))
 
 #define __TBC_BINARY(op, Result, F, condition)                                                                         \
@@ -25,10 +26,10 @@
     {                                                                                                                  \
         return a op vector(b);                                                                                         \
     }
-#define __TBC_UNARY(op, Result, condition)                                                                             \
+#define __TBC_UNARY(op, Result, F, condition)                                                                          \
     __TBC_INLINE friend constexpr Result operator op(vector a) condition                                               \
     {                                                                                                                  \
-        return __TBC_MAKE(Result, __TBC_UNARY_LANE, op);                                                               \
+        return __TBC_MAKE(Result, F, op);                                                                              \
     }
 #define __TBC_STEP(op)                                                                                                 \
     __TBC_INLINE constexpr vector &operator op##op() &                                                                 \
@@ -64,10 +65,10 @@ __TBC_BINARY(<=, __mask, __TBC_COMPARE_LANE, )
 __TBC_BINARY(>=, __mask, __TBC_COMPARE_LANE, )
 __TBC_BINARY(&&, __mask, __TBC_COMPARE_LANE, )
 __TBC_BINARY(||, __mask, __TBC_COMPARE_LANE, )
-__TBC_UNARY(+, vector, )
-__TBC_UNARY(-, vector, )
-__TBC_UNARY(!, __mask, )
-__TBC_UNARY(~, vector, requires(__is_integral(T) && !__is_same(T, bool)))
+__TBC_UNARY(+, vector, __TBC_UNARY_LANE, )
+__TBC_UNARY(-, vector, __TBC_UNARY_LANE, )
+__TBC_UNARY(!, __mask, __TBC_UNARY_LANE, )
+__TBC_UNARY(~, vector, __TBC_INVERT_LANE, __TBC_INTEGERS)
 __TBC_STEP(+)
 __TBC_STEP(-)
 

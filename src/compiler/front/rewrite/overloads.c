@@ -6,23 +6,39 @@ static bool is_indirect(const tbc_declaration *parameter)
     return tbc_first_declarator(parameter)->pointer || tbc_first_declarator(parameter)->bound;
 }
 
+static bool has_thread_parameter_of(const tbc_unit *unit, const tbc_declaration *function, const tbc_word *type)
+{
+    TBC_EACH (each, function->parameters) {
+        const tbc_token *name = (*each)->type_name;
+        if (name && name->word == type && !tbc_is(name - 1, "::") && is_indirect(*each) &&
+            tbc_find_specifier(unit->outline, *each, "thread"))
+            return true;
+    }
+    return false;
+}
+
+// As in `struct S<thread T>`.
+static bool specialises_for_thread(const tbc_class *class, const tbc_word *type)
+{
+    for (const tbc_token *at = class->name; class->specialisation && at && class->body && at < class->body; at++) {
+        const tbc_token *name = at + 1 + tbc_is(at + 1, "const");
+        if (tbc_is(at, "thread") && name->word == type && !tbc_is(name + 1, "::"))
+            return true;
+    }
+    return false;
+}
+
 // `thread T *` would deduce T as `device float`.
-static void constrain_template(const tbc_unit *unit, const tbc_declaration *function)
+static void constrain_template(const tbc_unit *unit, const tbc_declaration *declaration)
 {
     const char *condition = NULL;
-    TBC_EACH (type, function->type_parameters) {
-        bool in_thread = false;
-        TBC_EACH (each, function->parameters) {
-            const tbc_token *name = (*each)->type_name;
-            in_thread |= name && name->word == (*type)->word && !tbc_is(name - 1, "::") && is_indirect(*each) &&
-                         tbc_find_specifier(unit->outline, *each, "thread");
-        }
-        if (in_thread)
+    TBC_EACH (type, declaration->type_parameters)
+        if (has_thread_parameter_of(unit, declaration, (*type)->word) ||
+            specialises_for_thread(&declaration->class, (*type)->word))
             condition = tbc_format("%s __tbc::in_thread<%s>", condition ? tbc_format("%s &&", condition) : "requires",
                                    (*type)->word->text);
-    }
     if (condition)
-        tbc_insert_after(function->specifiers.first - 1, condition);
+        tbc_insert_after(declaration->specifiers.first - 1, condition);
 }
 
 typedef struct spaces {
@@ -110,11 +126,11 @@ static void break_ties(const tbc_unit *unit, const tbc_declaration *function)
 
 void tbc_rewrite_overloads(tbc_unit *unit)
 {
-    TBC_EACH (each, unit->outline->all) {
-        const tbc_declaration *function = *each;
-        if (function->kind != TBC_DECLARE_FUNCTION || unit->stdlib)
-            continue;
-        constrain_template(unit, function);
-        break_ties(unit, function);
+    if (unit->stdlib)
+        return;
+    TBC_EACH (declaration, unit->outline->all) {
+        constrain_template(unit, *declaration);
+        if ((*declaration)->kind == TBC_DECLARE_FUNCTION)
+            break_ties(unit, *declaration);
     }
 }

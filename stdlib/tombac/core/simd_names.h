@@ -1,7 +1,7 @@
-// The names by which headers shared with host code know Metal's vectors and matrices.
+// <simd/simd.h>: the names by which headers shared with host code know Metal's vectors and matrices.
 #pragma once
 
-#include <metal_stdlib>
+#include "matrix.h"
 
 #define __TBC_SIMD_VECTOR(name)                                                                                        \
     typedef name simd_##name, vector_##name;                                                                           \
