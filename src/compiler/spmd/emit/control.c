@@ -1,5 +1,6 @@
 // Emits the blocks in their schedule. Masks and phis pass along edges in variables, which mem2reg turns back into SSA.
 #include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
 
 #include "compiler/spmd/emit/emit.h"
 #include "compiler/spmd/emit/schedule.h"
@@ -231,6 +232,9 @@ void tbc_emit_kernel(tbc_kernel *kernel, const tbc_isa *isa)
     const tbc_flow *flow = tbc_flow_analyse(kernel->function);
     control c = {.e = {.isa = isa, .one_simdgroup = tbc_most_simdgroups(kernel) == 1, .b = LLVMCreateBuilder()}};
     c.e.shapes = tbc_shapes_analyse(kernel, flow);
+    if (getenv("TOMBAC_DUMP"))
+        tbc_shapes_name_values(c.e.shapes);
+    tbc_stage_done(kernel->module, "spmd-shapes");
     c.divergence = c.e.shapes->divergence;
     c.visits = tbc_schedule(c.e.shapes);
 

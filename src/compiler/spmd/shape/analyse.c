@@ -166,3 +166,20 @@ tbc_shapes *tbc_shapes_analyse(const tbc_kernel *kernel, const tbc_flow *flow)
     }
     return a.shapes;
 }
+
+void tbc_shapes_name_values(tbc_shapes *shapes)
+{
+    LLVMContextSetDiscardValueNames(LLVMGetGlobalContext(), false);
+    tbc_values all = tbc_instructions(shapes->divergence->flow->function);
+    TBC_EACH (value, all) {
+        const tbc_shape *shape = tbc_shape_of(shapes, *value);
+        if (!shape || LLVMTypeOf(*value) == LLVMVoidType())
+            continue;
+        int64_t step = shape->offsets[1] - shape->offsets[0];
+        const char *steps = tbc_shape_row_with_step(shape, step) == shape->row ? tbc_format("step%ld", step) : "uneven";
+        const char *name = tbc_shape_is_uniform(shape) ? "uniform."
+                           : shape->row ? tbc_format("row%u_%s%s.", shape->row, steps, shape->guarded ? "_guarded" : "")
+                                        : "varying.";
+        LLVMSetValueName2(*value, name, strlen(name));
+    }
+}

@@ -45,6 +45,9 @@ typedef struct tbc_shapes {
 tbc_shapes *tbc_shapes_analyse(const tbc_kernel *kernel, const tbc_flow *flow);
 const tbc_shape *tbc_shape_of(tbc_shapes *shapes, LLVMValueRef value);
 
+// For TOMBAC_DUMP: names each value after its shape, as in `varying`, or `row16_step4_guarded`.
+void tbc_shapes_name_values(tbc_shapes *shapes);
+
 // The rest is arithmetic on shapes.
 
 bool tbc_shape_is_uniform(const tbc_shape *shape);
