@@ -51,6 +51,9 @@ float __tbc_simd_reduce_float(float value, unsigned operation);
 unsigned __tbc_simd_scan_int(unsigned value, unsigned operation, bool inclusive); // SUM or PRODUCT.
 float __tbc_simd_scan_float(float value, unsigned operation, bool inclusive);
 
+// CPU only: this lane's element `which`, 0 or 1, of a * b + c, for 8x8 matrices in the layout of simdgroup_matrix.
+float __tbc_simd_matrix_product(float a0, float a1, float b0, float b1, float c, unsigned which);
+
 // Within 2 ulp, and right for zeros, infinities and NaN. Subnormals may count as zero.
 __TBC_PURE float __tbc_fast_rsqrt(float x);
 

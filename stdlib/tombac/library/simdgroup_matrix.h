@@ -30,8 +30,11 @@ template <class A, class B> __TBC_INLINE float2 multiply_fragments(vec<A, 2> a, 
 {
     if (has_tensor_cores<A, B>())
         return multiply_on_tensor_cores(a, b, c);
-    const uint row = own_lane() & lane_row_bits, column = own_lane() & lane_column_bits;
     const float a0 = a.x, a1 = a.y, b0 = b.x, b1 = b.y;
+    if (!__tbc_on_gpu()) // As one call, it leaves the loops around it short enough to unroll.
+        return float2(__tbc_simd_matrix_product(a0, a1, b0, b1, c.x, 0),
+                      __tbc_simd_matrix_product(a0, a1, b0, b1, c.y, 1));
+    const uint row = own_lane() & lane_row_bits, column = own_lane() & lane_column_bits;
 #pragma unroll
     for (uint k = 0; k < 8; k++) {
         const float left = shuffle(k % 2 ? a1 : a0, row | lane_holding(0, k));

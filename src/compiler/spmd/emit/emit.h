@@ -25,6 +25,11 @@ typedef struct tbc_emitter {
     tbc_map values, access_groups, mask_of_lanes;
     tbc_values scratch;
     size_t scratch_used;
+    struct {
+        LLVMValueRef source, copy;
+        LLVMBasicBlockRef block;
+    } matrix_operands[4]; // Of the last product.
+    int64_t copies_made;
 } tbc_emitter;
 
 // Replaces the kernel's function with one of type tbc_cpu_kernel that runs one SIMD-group.
@@ -108,6 +113,7 @@ void tbc_emit_access(tbc_emitter *e, LLVMValueRef access);
 void tbc_emit_atomic(tbc_emitter *e, LLVMValueRef access);
 
 LLVMValueRef tbc_emit_simd(tbc_emitter *e, LLVMValueRef call);
+LLVMValueRef tbc_emit_matrix_product(tbc_emitter *e, LLVMValueRef call);
 LLVMValueRef tbc_reduce(tbc_emitter *e, LLVMValueRef lanes, enum tbc_simd_operation operation);
 LLVMValueRef tbc_scan(tbc_emitter *e, LLVMValueRef lanes, enum tbc_simd_operation operation, bool inclusive);
 

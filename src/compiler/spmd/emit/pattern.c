@@ -88,7 +88,7 @@ tbc_pattern *tbc_plan_pattern(const tbc_emitter *e, const tbc_access *access, un
     }
     number_items(pattern, elements, count, access->is_store);
 
-    bool allows_holes = !access->is_store || e->isa->vector_bytes == 64;
+    bool allows_holes = !access->is_store || (e->isa->vector_bytes == 64 && row > 1);
     for (int start = 0, end = 0; start < pattern->item_count; start = end) {
         while (end < pattern->item_count && elements[end].row == elements[start].row)
             end++;
@@ -96,7 +96,8 @@ tbc_pattern *tbc_plan_pattern(const tbc_emitter *e, const tbc_access *access, un
             first = add_chunk(pattern, elements, start, first, end, allows_holes);
     }
     size_t dense = access->count * TBC_LANES / pattern->width;
-    return count && pattern->chunks.count <= TBC_MAX(TBC_MAX(8 * access->count, 2 * dense), 16) ? pattern : NULL;
+    size_t most = row == 1 ? count * access->unit / 16 : TBC_MAX(TBC_MAX(8 * access->count, 2 * dense), 16);
+    return count && pattern->chunks.count <= most ? pattern : NULL;
 }
 
 // The lanes' side, as registers: by lanes first, since neighbouring lanes are neighbours in memory.

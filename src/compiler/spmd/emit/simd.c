@@ -103,6 +103,8 @@ static LLVMValueRef shuffle(tbc_emitter *e, LLVMValueRef value, LLVMValueRef lan
 
 LLVMValueRef tbc_emit_simd(tbc_emitter *e, LLVMValueRef call)
 {
+    if (tbc_calls(call, "__tbc_simd_matrix_product"))
+        return tbc_emit_matrix_product(e, call);
     if (tbc_calls(call, "__tbc_simd_shuffle"))
         return shuffle(e, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1));
     LLVMValueRef lanes = tbc_vector_of(e, LLVMGetOperand(call, 0));

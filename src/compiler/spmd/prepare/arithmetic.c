@@ -90,13 +90,34 @@ static LLVMValueRef expanded(LLVMValueRef call, const tbc_isa *isa)
     return NULL;
 }
 
+// LLVM merges bit fields into one `and` of an `or`. Apart, each field has a shape.
+static LLVMValueRef masked_fields(LLVMBuilderRef b, LLVMValueRef fields, LLVMValueRef mask, unsigned depth)
+{
+    if (!depth || tbc_opcode(fields) != LLVMOr || !LLVMGetIsDisjoint(fields) ||
+        LLVMIsAConstant(LLVMGetOperand(fields, 1)))
+        return LLVMBuildAnd(b, fields, mask, "");
+    LLVMValueRef result = LLVMBuildOr(b, masked_fields(b, LLVMGetOperand(fields, 0), mask, depth - 1),
+                                      masked_fields(b, LLVMGetOperand(fields, 1), mask, depth - 1), "");
+    if (LLVMIsAInstruction(result))
+        LLVMSetIsDisjoint(result, true);
+    return result;
+}
+
+static bool masks_fields(LLVMValueRef instruction)
+{
+    return tbc_opcode(instruction) == LLVMAnd && LLVMIsAConstantInt(LLVMGetOperand(instruction, 1)) &&
+           LLVMIsAInstruction(LLVMGetOperand(instruction, 0)) && tbc_opcode(LLVMGetOperand(instruction, 0)) == LLVMOr;
+}
+
 void tbc_expand_arithmetic(LLVMValueRef function, const tbc_isa *isa)
 {
     tbc_widen_narrow_floats(function, isa);
     tbc_values all = tbc_instructions(function);
-    TBC_EACH (call, all) {
-        LLVMValueRef replacement = LLVMIsACallInst(*call) ? expanded(*call, isa) : NULL;
+    TBC_EACH (each, all) {
+        LLVMValueRef replacement = LLVMIsACallInst(*each) ? expanded(*each, isa) : NULL;
+        if (masks_fields(*each))
+            replacement = masked_fields(tbc_before(*each), LLVMGetOperand(*each, 0), LLVMGetOperand(*each, 1), 2);
         if (replacement)
-            tbc_replace(*call, replacement);
+            tbc_replace(*each, replacement);
     }
 }
