@@ -17,7 +17,7 @@ foreach(header
     file(CONFIGURE OUTPUT ${TOMBAC_DATA_DIR}/include/${header} CONTENT "#include <tombac/macros.h>\n")
 endforeach()
 
-file(GLOB_RECURSE stdlib_files CONFIGURE_DEPENDS ${stdlib_source}/*.h ${PROJECT_SOURCE_DIR}/src/format/*_abi.h)
+file(GLOB_RECURSE stdlib_files CONFIGURE_DEPENDS ${stdlib_source}/* ${PROJECT_SOURCE_DIR}/src/format/*_abi.h)
 add_custom_command(
     OUTPUT ${TOMBAC_DATA_DIR}/prelude.pch
     COMMAND ${CMAKE_COMMAND} -E make_directory ${TOMBAC_DATA_DIR}/include/tombac

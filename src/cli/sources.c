@@ -20,6 +20,7 @@ const cli_option cli_source_options[] = {
     {"-fmetal-math-mode", "MODE", "fast, relaxed or safe"},
     {"-fmetal-math-fp32-functions", "KIND", "fast or precise"},
     {"-ftexture-write-rounding-mode", "MODE", "native, rtz or rte"},
+    {"-fmetal-enable-logging", NULL, "accepted; os_log always prints"},
     {"-w", NULL, "show no compiler warnings"},
     {0},
 };

@@ -1,7 +1,7 @@
 """Vector forms, overload resolution, geometry, packing and limits."""
 
 import numpy as np
-from driver import COMPILE_ERROR, same
+from driver import COMPILE_ERROR, close, same
 from expressions import check
 
 
@@ -129,3 +129,44 @@ def test_limits(tombac_cpu):
         }"""
     want = np.float32([np.nan, 2.0**-24, np.float16(np.pi), np.log(2)])
     same(tombac_cpu.run(source, "out=zeros:4", save="out")["out"], want)
+
+
+def test_curves(tombac_cpu):
+    source = """
+        #include <metal_curves>
+        using namespace metal;
+        kernel void curves(constant float2 *p, device float2 *out)
+        {
+            const float t = 0.25;
+            const float2 found[] = {
+                bezier(t, p[0], p[1], p[2]), bezier_derivative(t, p[0], p[1], p[2], p[3]),
+                bspline(t, p[0], p[1], p[2]), bspline(t, p[0], p[1], p[2], p[3]),
+                hermite_second_derivative(t, p[0], p[1], p[2], p[3]), catmull_rom(t, p[0], p[1], p[2], p[3]),
+            };
+            for (int k = 0; k < 6; k++) out[k] = found[k];
+        }"""
+    weights = [
+        np.array([9, 6, 1, 0]) / 16,
+        np.array([-27, 9, 15, 3]) / 16,
+        np.array([9, 22, 1, 0]) / 32,
+        np.array([27, 235, 121, 1]) / 384,
+        np.array([-6, 6, -5, -1]) / 2,
+        np.array([-9, 111, 29, -3]) / 128,
+    ]
+    p = tombac_cpu.floats(4, 2)
+    close(tombac_cpu.run(source, "out=zeros:6", save="out", p=p)["out"], weights @ p)
+
+
+def test_pixel_types_and_textures_in_structs(tombac):
+    source = """
+        struct Material { texture2d<float> image; sampler how; };
+        constant constexpr sampler fixed[] = {sampler(filter::nearest), sampler(filter::linear)};
+        kernel void shade(constant Material &m, device rgba8unorm<half4> *pixels, device float *out,
+                          uint i [[thread_position_in_grid]])
+        {
+            const sampler chosen = i < 2 ? fixed[i] : m.how;
+            pixels[i] = half4(m.image.sample(chosen, 0.5));
+            out[i] = half4(pixels[i]).x;
+        }"""
+    line = "m.how=linear pixels=zeros:3 out=zeros:3 --threads 3"
+    close(tombac.run(source, line, save="out", m__image=np.float32([[0.2, 1]]))["out"], [1, 0.6, 0.6], atol=1e-3)

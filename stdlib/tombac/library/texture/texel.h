@@ -145,9 +145,6 @@ struct place {
     }
 };
 
-typedef uint two_words __attribute__((ext_vector_type(2)));
-typedef uint four_words __attribute__((ext_vector_type(4)));
-
 inline texel load_texel(uint layout, place at)
 {
     switch (TBC_LAYOUT_BYTES(layout)) {
@@ -155,12 +152,12 @@ inline texel load_texel(uint layout, place at)
     case 2: return {at.as<ushort>()};
     case 4: return {at.as<uint>()};
     case 8: {
-        const two_words both = at.as<two_words>();
-        return {both[0], both[1]};
+        const uint2 both = at.as<uint2>();
+        return {both.x, both.y};
     }
     default: {
-        const four_words all = at.as<four_words>();
-        return {all[0], all[1], all[2], all[3]};
+        const uint4 all = at.as<uint4>();
+        return {all.x, all.y, all.z, all.w};
     }
     }
 }
@@ -171,8 +168,8 @@ inline void store_texel(uint layout, place at, texel stored)
     case 1: at.as<uchar>() = stored.words[0]; break;
     case 2: at.as<ushort>() = stored.words[0]; break;
     case 4: at.as<uint>() = stored.words[0]; break;
-    case 8: at.as<two_words>() = two_words{stored.words[0], stored.words[1]}; break;
-    default: at.as<four_words>() = four_words{stored.words[0], stored.words[1], stored.words[2], stored.words[3]};
+    case 8: at.as<uint2>() = uint2(stored.words[0], stored.words[1]); break;
+    default: at.as<uint4>() = as_type<uint4>(stored);
     }
 }
 
