@@ -22,9 +22,17 @@ if(TOMBAC_SANITIZE)
     add_link_options(-fsanitize=${TOMBAC_SANITIZE})
 endif()
 
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+find_package(PkgConfig)
+pkg_check_modules(JANSSON IMPORTED_TARGET jansson)
+pkg_check_modules(CODECS IMPORTED_TARGET spng libjpeg)
+find_path(XXHASH_INCLUDE xxhash.h)
+find_program(CLANG clang-19)
+find_program(LLVM_CONFIG llvm-config-19)
+if(NOT (JANSSON_FOUND AND CODECS_FOUND AND XXHASH_INCLUDE AND CLANG AND LLVM_CONFIG))
+    message(FATAL_ERROR "Something that the build needs is missing. On Debian or Ubuntu, run:\n sudo apt-get install "
+            "pkg-config clang-19 llvm-19-dev libjansson-dev libxxhash-dev libspng-dev zlib1g-dev libjpeg-dev")
+endif()
 
 # Sets `variable` to the C files below the given folders.
 function(tombac_sources variable)
@@ -39,6 +47,6 @@ add_library(tombac_common OBJECT ${common_sources})
 target_include_directories(tombac_common PUBLIC include src)
 target_link_libraries(tombac_common PUBLIC PkgConfig::JANSSON m)
 
-foreach(part compiler stdlib library cli tests bench examples)
+foreach(part compiler stdlib library cli tests bench examples python install)
     include(cmake/${part}.cmake OPTIONAL)
 endforeach()

@@ -1,6 +1,4 @@
 # The tombac program. All but main.c is a library, so that the fuzzers can reach its parsers.
-pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET spng libjpeg)
-
 tombac_sources(cli_sources src/cli src/base)
 list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main.c$")
 add_library(tombac_cli STATIC ${cli_sources})

@@ -1,0 +1,146 @@
+"""Python values as a function's arguments. The C library's bind.h has the rules."""
+
+import ctypes
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _device, _dlpack
+from ._arrays import NDArray, describe, view
+from ._device import Device, DeviceLike
+from ._errors import ArgumentError, call
+from ._native import Handle, c, declare
+from ._resources import Buffer, Sampler, Texture
+
+declare(
+    "bindings",
+    create="p:ppe",
+    release="v:p",
+    set_array="b:pspsIe",
+    set_text="b:psse",
+    set_buffer="b:pspzpe",
+    set_texture="b:pspe",
+    set_sampler="b:pspe",
+    upload="b:ppe",
+    download="b:pe",
+    run_sized="b:ppppze",
+)
+
+BORROW, IN_PLACE, READ_ONLY, RAW, NUMBERS = 1, 2, 4, 8, 16  # tbc_bind_flags
+_ON_THE_HOST = (np.ndarray, int, float, str)
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Binds an array's bytes as they are, whatever the argument's type."""
+
+    array: NDArray
+
+
+def _home_of(values: Iterable[Any]) -> Device | None:
+    for value in values:
+        found: Device | None = None
+        if isinstance(value, _ON_THE_HOST):
+            continue
+        if isinstance(value, Buffer | Texture | Sampler):
+            found = value.device
+        elif isinstance(value, Mapping):
+            found = _home_of(value.values())
+        elif isinstance(value, list | tuple):
+            found = _home_of(value)
+        elif hasattr(value, "__dlpack_device__") and (gpu := _dlpack.gpu_of(value)):
+            found = _device.device(gpu)
+        if found:
+            return found
+    return None
+
+
+def choose_device(given: DeviceLike, values: Iterable[Any], otherwise: DeviceLike = None) -> Device:
+    """The one that is asked for, else the one where the values already lie."""
+    return _device.device(given or _home_of(values) or otherwise)
+
+
+def _is_numbers(value: Any) -> bool:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return isinstance(value, int | float | np.number | np.bool_ | list | tuple)
+
+
+class Bindings(Handle):
+    """Arrays that a function may write receive its results, unless `in_place` is off."""
+
+    _kind = "bindings"
+
+    def __init__(self, device: Device, function: Handle, in_place: bool = True) -> None:
+        self._adopt(call(c.bindings_create, device._as_parameter_, function._as_parameter_))
+        self._in_place = in_place
+        self._kept: list[object] = []
+
+    def set(self, name: bytes, value: Any) -> None:
+        if isinstance(value, np.ndarray):
+            self._set_view(name, view(value), value, value.flags.writeable)
+        elif isinstance(value, Buffer):
+            call(c.bindings_set_buffer, self, name, value, 0, ctypes.byref(value._holds))
+            self._kept.append(value)
+        elif isinstance(value, np.generic):
+            array = np.asarray(value)
+            call(c.bindings_set_array, self, name, ctypes.byref(view(array)), None, 0)
+        elif isinstance(value, float):
+            call(c.bindings_set_text, self, name, value.hex().encode())
+        elif isinstance(value, int):
+            call(c.bindings_set_text, self, name, b"%d" % value)
+        elif isinstance(value, Texture | Sampler):
+            call(getattr(c, f"bindings_set_{value._kind}"), self, name, value)
+        elif isinstance(value, str):
+            call(c.bindings_set_text, self, name, value.encode())
+        elif value is not None:
+            self._set_other(name, value)
+
+    def _set_view(self, name: bytes, described: Any, owner: object, writable: bool, flags: int = 0) -> None:
+        flags |= (IN_PLACE if writable else IN_PLACE | READ_ONLY) if self._in_place else BORROW
+        self._kept.append(owner)
+        call(c.bindings_set_array, self._as_parameter_, name, ctypes.byref(described), None, flags)
+
+    def _set_other(self, name: bytes, value: Any) -> None:
+        if isinstance(value, Mapping):
+            if not value:
+                self.set(name, "zeros:1")
+            for member, item in value.items():
+                self.set(b"%s.%s" % (name, str(member).encode()), item)
+        elif isinstance(value, list | tuple | range):
+            self._set_sequence(name, list(value))
+        elif isinstance(value, Raw):
+            self._set_view(name, view(value.array), value, value.array.flags.writeable, RAW)
+        elif isinstance(value, bytes | bytearray):
+            array = np.frombuffer(value, np.uint8)
+            self._set_view(name, describe(array.ctypes.data, None, array.shape), array, array.flags.writeable)
+        elif hasattr(value, "__dlpack__"):
+            self._set_foreign(name, _dlpack.read(value))
+        else:
+            self._set_array_like(name, value)
+
+    def _set_sequence(self, name: bytes, items: list[Any]) -> None:
+        if _is_numbers(items):
+            array = np.array(items)
+            self._set_view(name, view(array), array, False, NUMBERS)
+            return
+        for index, item in reversed(list(enumerate(items))):  # The last gives a buffer its size at once.
+            self.set(b"%s[%d]" % (name, index), item)
+
+    def _set_foreign(self, name: bytes, foreign: _dlpack.Foreign) -> None:
+        if foreign.gpu:
+            self.set(name, Buffer._wrap(foreign))
+        else:
+            self._set_view(name, foreign.view(), foreign, foreign.writable)
+
+    def _set_array_like(self, name: bytes, value: Any) -> None:
+        """Only the buffer protocol promises that NumPy sees the object's own memory."""
+        try:
+            array, shared = np.asarray(memoryview(value)), True
+        except TypeError:
+            array, shared = np.asarray(value), False
+        if array.dtype.hasobject:
+            raise ArgumentError(f"'{name.decode()}' cannot take a {type(value).__name__}")
+        self._set_view(name, view(array), array, shared and array.flags.writeable)

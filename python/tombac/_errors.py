@@ -1,0 +1,99 @@
+"""Exceptions, made from the C library's errors."""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any
+
+from . import _native
+from ._native import c, declare, text
+
+declare("error", release="v:p", get_code="i:p", message="s:p", diagnostic_count="z:p", diagnostic="p:pz")
+
+SEVERITIES = ("error", "warning", "note")
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One message of the compiler."""
+
+    severity: str
+    file: str
+    line: int
+    column: int
+    message: str
+    source_line: str
+
+
+class Error(Exception):
+    """The base of Tombac's exceptions. `code` is the C library's tbc_error_code."""
+
+    code = 0
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    def __str__(self) -> str:
+        return str(self.args[0]) if self.args else ""
+
+
+class ArgumentError(Error, ValueError, TypeError):
+    """A value that the call cannot take, or one past a limit."""
+
+
+class NotFoundError(ArgumentError, KeyError, AttributeError):
+    """No function, argument, constant or device has that name."""
+
+
+class FileError(Error, OSError):
+    """A file is missing, unreadable, unwritable or damaged."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The host or the device has no room."""
+
+
+class CompileError(Error):
+    """The source is at fault, it needs a feature that Tombac refuses, or the compiler is missing."""
+
+
+class DeviceError(Error, RuntimeError):
+    """A kernel faulted or ran out of time, or the driver failed."""
+
+
+_BY_CODE: dict[int, type[Error]] = {
+    **dict.fromkeys((1, 2, 4), ArgumentError),
+    3: NotFoundError,
+    6: FileError,
+    7: OutOfMemoryError,
+    **dict.fromkeys((5, 8, 9), CompileError),
+    **dict.fromkeys(range(10, 15), DeviceError),
+}
+
+
+def read_diagnostic(address: int) -> Diagnostic:
+    found = _native.Diagnostic.from_address(address)
+    place = text(found.file), found.line, found.column
+    return Diagnostic(SEVERITIES[found.severity], *place, text(found.message), text(found.source_line))
+
+
+def exception_for(error: Any) -> Error:
+    code = c.error_get_code(error)
+    made = _BY_CODE.get(code, Error)(text(c.error_message(error)))
+    made.code = code
+    count = c.error_diagnostic_count(error)
+    made.diagnostics = tuple(read_diagnostic(c.error_diagnostic(error, index)) for index in range(count))
+    return made
+
+
+def take(error: Any) -> Error:
+    """The exception for an error that this releases."""
+    made = exception_for(error)
+    c.error_release(error)
+    return made
+
+
+def call(function: Any, *arguments: Any) -> Any:
+    """Call a function whose last parameter is `tbc_error **`, and raise what it stores there."""
+    error = ctypes.c_void_p()
+    result = function(*arguments, error)
+    if error:
+        raise take(error)
+    return result
