@@ -1,13 +1,11 @@
 // Scan, compaction, sorting, busy regions, binning and blur. The rules of tombac.h hold, and these:
 //
 // Recording  A function that takes a command buffer records dispatches into it, between encoders. Nothing returns to
-// the
-//            host. The first mistake sticks to the command buffer.
+//            the host. The first mistake sticks to the command buffer.
 // Counts     `count` is the number of items, at most TBC_MAX_ITEMS. With `count_from` it is the most that there can be,
 //            and the number is the uint32_t found there when the work runs, cut to `count`.
 // Memory     Items lie at multiples of their size; multiples of 16 are fastest. An output must not overlap anything
-// else
-//            in its call, except where that is allowed below.
+//            else in its call, except where that is allowed below.
 // Scratch    Each queue keeps the largest that it has needed. docs/sparse-work.md gives the sizes.
 #ifndef TOMBAC_PARALLEL_H
 #define TOMBAC_PARALLEL_H

@@ -46,6 +46,7 @@ static void destroy(void *object)
     }
     for (int i = 0; i < TBC_QUEUE_PIPELINES; i++)
         tbc_release(queue->mipmap_pipelines[i]);
+    tbc_release(queue->toolbox);
     if (queue->stream)
         queue->device->backend->stream_destroy(queue->device, queue->stream);
     tbc_release(queue->device);

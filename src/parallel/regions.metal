@@ -1,0 +1,57 @@
+// Marks the busy tiles of an image, and finds the box around them.
+
+// A threadgroup takes a tile, and each of its SIMD-groups every so many rows of the mask under it.
+template <class Channel>
+kernel void mark_tiles(constant tbc_mark_parameters &p, device uint *flags, texture2d<Channel, access::read> mask,
+                       uint2 tile [[threadgroup_position_in_grid]], uint simdgroup [[simdgroup_index_in_threadgroup]],
+                       uint lane [[thread_index_in_simdgroup]])
+{
+    threadgroup bool seen[32];
+    const uint2 image(p.tiling.width, p.tiling.height), tile_size(p.tiling.tile_width, p.tiling.tile_height);
+    const ulong2 mask_size(mask.get_width(), mask.get_height());
+    const uint2 low = uint2(ulong2(tile * tile_size) * mask_size / ulong2(image));
+    const uint2 high = uint2((ulong2(min((tile + 1) * tile_size, image)) * mask_size - 1) / ulong2(image)) + 1;
+    bool busy = false;
+    for (uint y = low.y + simdgroup; y < high.y && !simd_any(busy); y += simdgroups)
+        for (uint x = low.x; x < high.x; x += 32)
+            if (x + lane < high.x) {
+                const float4 texel = float4(mask.read(uint2(x + lane, y)));
+                const float value = p.channel == 0   ? texel.r
+                                    : p.channel == 1 ? texel.g
+                                    : p.channel == 2 ? texel.b
+                                                     : texel.a;
+                busy |= value > p.threshold;
+            }
+    busy = simd_any(busy);
+    if (lane == 0)
+        seen[simdgroup] = busy;
+    threadgroup_barrier(mem_flags::mem_threadgroup);
+    busy = simd_any(lane < simdgroups && seen[lane]);
+    if (simdgroup == 0 && lane == 0)
+        flags[tile.y * p.tiling.columns + tile.x] = busy;
+}
+
+// One threadgroup writes the box's origin, and then its threadgroup counts.
+kernel void bound_tiles(constant tbc_select_parameters &p, const device uint *flags, device uint4 *box,
+                        uint simdgroup [[simdgroup_index_in_threadgroup]], uint lane [[thread_index_in_simdgroup]])
+{
+    threadgroup uint4 parts[32];
+    uint2 low = ~0u, high = 0;
+    for (uint y = simdgroup; y < p.tiling.rows; y += simdgroups)
+        for (uint x = 0; x < p.tiling.columns; x += 32) {
+            const uint2 tile(x + lane, y);
+            const bool busy = tile.x < p.tiling.columns && flags[y * p.tiling.columns + tile.x] != 0;
+            low = busy ? min(low, tile) : low;
+            high = busy ? max(high, tile + 1) : high;
+        }
+    const uint4 part(simd_min(low), simd_max(high));
+    if (lane == 0)
+        parts[simdgroup] = part;
+    threadgroup_barrier(mem_flags::mem_threadgroup);
+    high = simd_max(parts[lane % simdgroups].zw);
+    low = min(simd_min(parts[lane % simdgroups].xy), high);
+    if (simdgroup == 0 && lane == 0) {
+        box[0] = uint4(low * uint2(p.tiling.tile_width, p.tiling.tile_height), 0, 0);
+        box[1] = uint4((high - low) * uint2(p.work.tile_groups[0], p.work.tile_groups[1]), 1, 0);
+    }
+}

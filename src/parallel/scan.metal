@@ -1,0 +1,117 @@
+// Scan and reduction, in one pass over memory. A tile waits in a GPU's registers, or in the CPU's cache.
+
+inline uint4 load_four(const device uint *input, uint first, uint count)
+{
+    uint4 items;
+#pragma unroll
+    for (uint i = 0; i < 4; i++)
+        items[i] = first + i < count ? input[first + i] : identity();
+    return items;
+}
+
+inline void store_four(device uint *output, uint first, uint count, uint4 items)
+{
+#pragma unroll
+    for (uint i = 0; i < 4; i++)
+        if (first + i < count)
+            output[first + i] = items[i];
+}
+
+inline uint4 after(uint before, uint4 items)
+{
+    return uint4(combine(before, items.x), combine(before, items.y), combine(before, items.z),
+                 combine(before, items.w));
+}
+
+// Scans 128 items that follow `sum`, and adds them to it.
+inline uint4 scan_row(uint4 items, thread uint &sum, uint lane)
+{
+    const uint one = combine(identity(), items.x), two = combine(one, items.y), three = combine(two, items.z);
+    const uint own = combine(three, items.w), scanned = scan_lanes(own, lane);
+    const uint before = combine(sum, before_lane(own, scanned, lane));
+    sum = combine(sum, simd_broadcast(scanned, 31));
+    return after(before, has(TBC_OPTION_INCLUSIVE) ? uint4(one, two, three, own) : uint4(identity(), one, two, three));
+}
+
+kernel void scan_in_registers(constant tbc_scan_parameters &p, constant uint &found, device atomic_ulong *notes,
+                              device atomic_uint *tickets, const device uint *input, device uint *output,
+                              device uint *total, uint group [[threadgroup_position_in_grid]],
+                              uint simdgroup [[simdgroup_index_in_threadgroup]],
+                              uint lane [[thread_index_in_simdgroup]])
+{
+    threadgroup uint sums[33];
+    const place at = find_place(group, simdgroup, lane, tickets);
+    const uint count = min(p.chain.count, found), tile_size = simdgroups * rows * 128;
+    const uint last = last_tile(count, tile_size), first = at.tile * tile_size + simdgroup * rows * 128 + lane * 4;
+    if (at.tile > last)
+        return;
+    const bool whole = p.aligned && (at.tile + 1) * tile_size <= count;
+
+    uint4 items[TBC_MOST_SCAN_ROWS];
+    if (whole) {
+#pragma unroll
+        for (uint row = 0; row < rows; row++)
+            items[row] = ((const device uint4 *)(input + first))[row * 32];
+    } else {
+#pragma unroll
+        for (uint row = 0; row < rows; row++)
+            items[row] = load_four(input, first + row * 128, count);
+    }
+    uint sum = identity();
+#pragma unroll
+    for (uint row = 0; row < rows; row++)
+        items[row] = scan_row(items[row], sum, lane);
+
+    const prefix found_sums = join_chain(p.chain, notes, at, sum, has(TBC_OPTION_OUTPUT) || at.tile == last, sums);
+    if (at.tile == last && simdgroup == 0 && lane == 0)
+        *total = found_sums.total;
+    if (has(TBC_OPTION_OUTPUT) && whole) {
+#pragma unroll
+        for (uint row = 0; row < rows; row++)
+            ((device uint4 *)(output + first))[row * 32] = after(found_sums.before, items[row]);
+    } else if (has(TBC_OPTION_OUTPUT)) {
+#pragma unroll
+        for (uint row = 0; row < rows; row++)
+            store_four(output, first + row * 128, count, after(found_sums.before, items[row]));
+    }
+}
+
+// Scans 32 items that follow `sum`, and adds them to it. Keeping `before` apart saves a float's low bits.
+inline uint scan_row(uint own, uint before, thread uint &sum, uint lane)
+{
+    const uint scanned = scan_lanes(own, lane);
+    const uint within = combine(sum, has(TBC_OPTION_INCLUSIVE) ? scanned : before_lane(own, scanned, lane));
+    sum = combine(sum, simd_broadcast(scanned, 31));
+    return combine(before, within);
+}
+
+kernel void scan_in_cache(constant tbc_scan_parameters &p, constant uint &found, device atomic_ulong *notes,
+                          device atomic_uint *tickets, const device uint *input, device uint *output,
+                          device uint *total, uint lane [[thread_index_in_simdgroup]])
+{
+    const place at = find_place(0, 0, lane, tickets);
+    const uint count = min(p.chain.count, found), last = last_tile(count, rows * 32), first = at.tile * rows * 32;
+    if (at.tile > last)
+        return;
+    const size_t size = min(count - first, rows * 32), whole = size & ~31u;
+    input += first;
+    output += first;
+
+    const uint rest = whole + lane < size ? input[whole + lane] : identity();
+    uint sum = rest;
+    for (size_t row = 0; row < whole; row += 32)
+        sum = combine(sum, input[row + lane]);
+    const prefix sums =
+        join_chain(p.chain, notes, at, reduce_lanes(sum, lane), has(TBC_OPTION_OUTPUT) || at.tile == last, nullptr);
+    if (at.tile == last && lane == 0)
+        *total = sums.total;
+    if (!has(TBC_OPTION_OUTPUT))
+        return;
+
+    sum = identity();
+    for (size_t row = 0; row < whole; row += 32)
+        output[row + lane] = scan_row(input[row + lane], sums.before, sum, lane);
+    const uint scanned_rest = scan_row(rest, sums.before, sum, lane);
+    if (whole + lane < size)
+        output[whole + lane] = scanned_rest;
+}

@@ -1,0 +1,173 @@
+// Compaction, expansion, and the work sets that describe their results.
+
+// `set` is a tbc_work_set.
+inline void describe(device uint *set, constant tbc_work_parameters &p, uint wanted)
+{
+    const uint count = min(wanted, p.capacity);
+    set[0] = count;
+    set[1] = wanted;
+    set[2] = wanted > count;
+    set[3] = 0;
+    set[4] = has(TBC_OPTION_TILES) ? p.tile_groups[0] : count / p.items_per_group + (count % p.items_per_group != 0);
+    set[5] = has(TBC_OPTION_TILES) ? count : 1;
+    set[6] = has(TBC_OPTION_TILES) ? p.tile_groups[1] : 1;
+    set[7] = p.vertices_per_item ? p.vertices_per_item : count;
+    set[8] = p.vertices_per_item ? count : 1;
+    set[9] = set[10] = set[11] = 0;
+}
+
+kernel void finish_append(constant tbc_work_parameters &p, device uint *counter, device uint *set)
+{
+    describe(set, p, *counter);
+    *counter = 0;
+}
+
+struct outputs {
+    constant tbc_select_parameters &p;
+    device uint *indices, *records;
+    const device uint *source_records;
+
+    void keep(size_t slot, uint item) const
+    {
+        if (has(TBC_OPTION_TILES))
+            ((device uint2 *)indices)[slot] =
+                uint2(item % p.tiling.columns * p.tiling.tile_width, item / p.tiling.columns * p.tiling.tile_height);
+        else if (has(TBC_OPTION_OUTPUT))
+            indices[slot] = item;
+        for (uint word = 0; word < width; word++)
+            records[slot * width + word] = source_records[size_t(item) * width + word];
+    }
+};
+
+inline bool is_flagged(const device uchar *flags, size_t item)
+{
+    return has(TBC_OPTION_BYTE_FLAGS) ? flags[item] != 0 : ((const device uint *)flags)[item] != 0;
+}
+
+// Leaves a bit for each of a SIMD-group's flags in `masks`.
+inline void read_flags(const device uchar *flags, size_t first, uint count, threadgroup uint *masks, uint lane)
+{
+    if (first + rows * 32 > count) {
+        for (uint row = 0; row < rows; row++) {
+            const size_t item = first + row * 32 + lane;
+            const uint mask = votes(item < count && is_flagged(flags, item));
+            if (lane == 0)
+                masks[row] = mask;
+        }
+        return;
+    }
+    const uint batch = has(TBC_OPTION_GPU) ? 32 : 4; // Loads that travel together.
+    for (size_t row = 0; row < rows; row += batch) {
+        bool flagged[32];
+#pragma unroll
+        for (uint i = 0; i < batch; i++)
+            flagged[i] = is_flagged(flags, first + (row + i) * 32 + lane);
+#pragma unroll
+        for (uint i = 0; i < batch; i++) {
+            const uint mask = votes(flagged[i]);
+            if (lane == 0)
+                masks[row + i] = mask;
+        }
+    }
+}
+
+// Each lane writes its own item.
+inline void scatter_rows(outputs out, const threadgroup uint *masks, uint first, uint slot, uint lane)
+{
+#pragma unroll 8
+    for (uint row = 0; row < rows; row++) {
+        const uint mask = masks[row], own_slot = slot + popcount(mask & ((1u << lane) - 1));
+        if ((mask >> lane & 1) && own_slot < out.p.work.capacity)
+            out.keep(own_slot, first + row * 32 + lane);
+        slot += popcount(mask);
+    }
+}
+
+// For each byte, the places of its set bits, in a nibble each.
+struct bit_places {
+    uint of[256];
+
+    constexpr bit_places() : of{}
+    {
+        for (uint byte = 0; byte < 256; byte++)
+            for (int bit = 7; bit >= 0; bit--)
+                of[byte] = byte >> bit & 1 ? of[byte] << 4 | bit : of[byte];
+    }
+};
+constant constexpr bit_places set_bits;
+
+// Lane i writes the i-th kept item of 16, so the CPU stores a vector.
+inline uint pack_half_row(outputs out, uint mask, uint first, uint slot, uint lane)
+{
+    const uint low = popcount(mask & 255), kept = popcount(mask), room = out.p.work.capacity - slot;
+    const ulong places = set_bits.of[mask & 255] | ulong(set_bits.of[mask >> 8] | 0x88888888) << 4 * low;
+    const uint own = (lane < 8 ? uint(places) : uint(places >> 32)) >> lane % 8 * 4 & 15;
+    if (lane < 16 && lane < min(kept, room))
+        out.keep(size_t(slot) + lane, first + own);
+    return slot + min(kept, room);
+}
+
+inline void pack_rows(outputs out, const threadgroup uint *masks, uint first, uint slot, uint lane)
+{
+    slot = min(slot, out.p.work.capacity);
+    for (uint batch = 0; batch < rows; batch += 32)
+        for (uint busy = votes(masks[batch + lane] != 0); busy; busy &= busy - 1) {
+            const uint row = batch + ctz(busy), mask = masks[row];
+            slot = pack_half_row(out, mask & 0xFFFF, first + row * 32, slot, lane);
+            slot = pack_half_row(out, mask >> 16, first + row * 32 + 16, slot, lane);
+        }
+}
+
+kernel void compact(constant tbc_select_parameters &p, constant uint &found, device atomic_ulong *notes,
+                    device atomic_uint *tickets, const device uchar *flags, device uint *indices, device uint *records,
+                    const device uint *source_records, device uint *set, uint group [[threadgroup_position_in_grid]],
+                    uint simdgroup [[simdgroup_index_in_threadgroup]], uint lane [[thread_index_in_simdgroup]])
+{
+    alignas(16) threadgroup uint all_masks[TBC_MOST_FLAG_ROWS];
+    threadgroup uint sums[33];
+    const place at = find_place(group, simdgroup, lane, tickets);
+    const uint count = min(p.chain.count, found), last = last_tile(count, simdgroups * rows * 32);
+    if (at.tile > last)
+        return;
+    const uint first = (at.tile * simdgroups + at.simdgroup) * rows * 32;
+    threadgroup uint *masks = all_masks + at.simdgroup * rows;
+    read_flags(flags, first, count, masks, lane);
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    uint kept = 0;
+    for (uint row = 0; row < rows; row += 32)
+        kept += popcount(masks[row + lane]);
+    kept = simd_sum(kept);
+
+    const prefix slots = join_chain(p.chain, notes, at, kept, true, sums);
+    if (at.tile == last && at.simdgroup == 0 && lane == 0)
+        describe(set, p.work, slots.total);
+    const outputs out = {p, indices, records, source_records};
+    if (!has(TBC_OPTION_GPU))
+        pack_rows(out, masks, first, slots.before, lane);
+    else if (kept)
+        scatter_rows(out, masks, first, slots.before, lane);
+}
+
+// Threads share out the output, so one huge weight costs no more than many small ones. offsets[0] is written here.
+kernel void expand(constant tbc_select_parameters &p, constant uint &found, device uint *offsets, device uint *indices,
+                   device uint *records, const device uint *source_records, device uint *set,
+                   uint group [[threadgroup_position_in_grid]], uint simdgroup [[simdgroup_index_in_threadgroup]],
+                   uint lane [[thread_index_in_simdgroup]])
+{
+    const uint count = min(p.chain.count, found), wanted = count ? offsets[count] : 0;
+    const uint first = (group * simdgroups + simdgroup) * rows * 32, end = min(wanted, p.work.capacity);
+    if (first == 0 && lane == 0) {
+        offsets[0] = 0;
+        describe(set, p.work, wanted);
+    }
+    if (first >= end)
+        return;
+    const outputs out = {p, indices, records, source_records};
+    const search items(offsets + 1, count, first + 1, lane);
+    for (uint row = 0; row < rows; row++) {
+        const uint item = items.in_row(row);
+        const size_t slot = size_t(first + row * 32) + lane;
+        if (slot < end)
+            out.keep(slot, item);
+    }
+}

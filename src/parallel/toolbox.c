@@ -1,0 +1,180 @@
+#include "parallel/toolbox.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/embed.h"
+#include "runtime/queue.h"
+#include "tombac/parallel.h"
+
+TBC_EMBED(tbc_parallel_parameters, "parallel/parameters.h");
+TBC_EMBED(tbc_parallel_common, "parallel/common.metal");
+TBC_EMBED(tbc_scan_source, "parallel/scan.metal");
+TBC_EMBED(tbc_select_source, "parallel/select.metal");
+TBC_EMBED(tbc_sort_source, "parallel/sort.metal");
+TBC_EMBED(tbc_regions_source, "parallel/regions.metal");
+TBC_EMBED(tbc_bins_source, "parallel/bins.metal");
+TBC_EMBED(tbc_blur_source, "parallel/blur.metal");
+
+static const struct {
+    const char *name, *text;
+} files[TBC_KERNEL_FILES] = {
+    [TBC_KERNELS_SCAN] = {"scan.metal", tbc_scan_source}, [TBC_KERNELS_SELECT] = {"select.metal", tbc_select_source},
+    [TBC_KERNELS_SORT] = {"sort.metal", tbc_sort_source}, [TBC_KERNELS_REGIONS] = {"regions.metal", tbc_regions_source},
+    [TBC_KERNELS_BINS] = {"bins.metal", tbc_bins_source}, [TBC_KERNELS_BLUR] = {"blur.metal", tbc_blur_source},
+};
+
+typedef struct kept_pipeline {
+    struct kept_pipeline *next;
+    tbc_tunings tunings;
+    tbc_compute_pipeline *pipeline;
+} kept_pipeline;
+
+struct tbc_toolbox {
+    tbc_object object;
+    tbc_device *device; // The queue keeps it.
+    _Atomic(void *) plan;
+    pthread_mutex_t lock; // For the rest.
+    tbc_library *libraries[TBC_KERNEL_FILES];
+    kept_pipeline *pipelines[TBC_KERNEL_FILES];
+    tbc_buffer *scratch[TBC_SCRATCH_SLOTS];
+    uint32_t last_tag;
+};
+
+static void drop_scratch(tbc_toolbox *toolbox, tbc_scratch_slot slot)
+{
+    tbc_release(toolbox->scratch[slot]);
+    toolbox->scratch[slot] = NULL;
+}
+
+static void empty(tbc_toolbox *toolbox)
+{
+    pthread_mutex_lock(&toolbox->lock);
+    for (int slot = 0; slot < TBC_SCRATCH_SLOTS; slot++)
+        drop_scratch(toolbox, slot);
+    pthread_mutex_unlock(&toolbox->lock);
+    tbc_release(tbc_toolbox_swap_plan(toolbox, NULL));
+}
+
+static void destroy(void *object)
+{
+    tbc_toolbox *toolbox = object;
+    empty(toolbox);
+    for (int file = 0; file < TBC_KERNEL_FILES; file++) {
+        for (kept_pipeline *kept = toolbox->pipelines[file], *next; kept; kept = next) {
+            next = kept->next;
+            tbc_release(kept->pipeline);
+            free(kept);
+        }
+        tbc_release(toolbox->libraries[file]);
+    }
+    pthread_mutex_destroy(&toolbox->lock);
+}
+
+tbc_toolbox *tbc_toolbox_of(tbc_queue *queue, tbc_error **err)
+{
+    if (queue->toolbox)
+        return queue->toolbox;
+    tbc_toolbox *toolbox = tbc_object_create(sizeof *toolbox, NULL, destroy, err), *none = NULL;
+    if (!toolbox)
+        return NULL;
+    toolbox->device = queue->device;
+    pthread_mutex_init(&toolbox->lock, NULL);
+    if (!atomic_compare_exchange_strong(&queue->toolbox, &none, toolbox))
+        tbc_release(toolbox);
+    return queue->toolbox;
+}
+
+void tbc_queue_release_scratch(tbc_queue *queue)
+{
+    if (queue && queue->toolbox)
+        empty(queue->toolbox);
+}
+
+static tbc_library *library_of(tbc_toolbox *toolbox, tbc_kernel_file file, tbc_error **err)
+{
+    if (toolbox->libraries[file])
+        return toolbox->libraries[file];
+    tbc_text source = {0};
+    tbc_text_format(&source, "%s#line 1 \"common.metal\"\n%s#line 1 \"%s\"\n%s", tbc_parallel_parameters,
+                    tbc_parallel_common, files[file].name, files[file].text);
+    const tbc_library_desc desc = {.source = source.data, .source_name = "parameters.h", .label = files[file].name};
+    if (!source.failed || tbc_fail_memory(err))
+        toolbox->libraries[file] = tbc_library_create(&desc, err);
+    tbc_text_free(&source);
+    return toolbox->libraries[file];
+}
+
+static tbc_compute_pipeline *build(tbc_toolbox *toolbox, tbc_kernel_file file, const char *name, tbc_tunings tunings,
+                                   tbc_error **err)
+{
+    const uint32_t values[TBC_TUNINGS] = {tunings.options, tunings.simdgroups, tunings.rows, tunings.width,
+                                          tunings.stride};
+    tbc_constants *constants = tbc_constants_create();
+    for (uint32_t i = 0; i < TBC_TUNINGS; i++)
+        tbc_constants_set(constants, i, TBC_SCALAR_UINT, 1, &values[i]);
+    const tbc_compute_pipeline_desc desc = {
+        .library = library_of(toolbox, file, err), .name = name, .constants = constants};
+    tbc_compute_pipeline *pipeline = desc.library ? tbc_compute_pipeline_create(toolbox->device, &desc, err) : NULL;
+    tbc_constants_release(constants);
+    kept_pipeline *kept = pipeline ? malloc(sizeof *kept) : NULL;
+    if (!kept)
+        return tbc_object_finish(pipeline, tbc_fail_memory(err));
+    *kept = (kept_pipeline){toolbox->pipelines[file], tunings, pipeline};
+    toolbox->pipelines[file] = kept;
+    return pipeline;
+}
+
+tbc_compute_pipeline *tbc_toolbox_pipeline(tbc_toolbox *toolbox, tbc_kernel_file file, const char *name,
+                                           tbc_tunings tunings, tbc_error **err)
+{
+    pthread_mutex_lock(&toolbox->lock);
+    const kept_pipeline *kept = toolbox->pipelines[file];
+    while (kept && (memcmp(&kept->tunings, &tunings, sizeof tunings) != 0 ||
+                    strcmp(tbc_function_name(kept->pipeline->function), name) != 0))
+        kept = kept->next;
+    tbc_compute_pipeline *pipeline = kept ? kept->pipeline : build(toolbox, file, name, tunings, err);
+    pthread_mutex_unlock(&toolbox->lock);
+    return pipeline;
+}
+
+tbc_buffer *tbc_own_buffer(tbc_device *device, size_t length, const char *label, tbc_error **err)
+{
+    const tbc_buffer_desc desc = {.length = length, .storage = TBC_STORAGE_PRIVATE, .label = label};
+    return tbc_buffer_create(device, &desc, err);
+}
+
+static tbc_buffer *scratch_locked(tbc_toolbox *toolbox, tbc_scratch_slot slot, size_t length, tbc_error **err)
+{
+    if (tbc_buffer_length(toolbox->scratch[slot]) < length) {
+        drop_scratch(toolbox, slot);
+        toolbox->scratch[slot] = tbc_own_buffer(toolbox->device, length, "scratch", err);
+    }
+    return tbc_retain(toolbox->scratch[slot]);
+}
+
+tbc_buffer *tbc_toolbox_scratch(tbc_toolbox *toolbox, tbc_scratch_slot slot, size_t length, tbc_error **err)
+{
+    pthread_mutex_lock(&toolbox->lock);
+    tbc_buffer *buffer = scratch_locked(toolbox, slot, length, err);
+    pthread_mutex_unlock(&toolbox->lock);
+    return buffer;
+}
+
+tbc_buffer *tbc_toolbox_notes(tbc_toolbox *toolbox, size_t length, uint32_t *tag, tbc_error **err)
+{
+    pthread_mutex_lock(&toolbox->lock);
+    if (toolbox->last_tag == UINT32_MAX) {
+        drop_scratch(toolbox, TBC_SCRATCH_NOTES);
+        toolbox->last_tag = 0;
+    }
+    *tag = ++toolbox->last_tag;
+    tbc_buffer *buffer = scratch_locked(toolbox, TBC_SCRATCH_NOTES, length, err);
+    pthread_mutex_unlock(&toolbox->lock);
+    return buffer;
+}
+
+void *tbc_toolbox_swap_plan(tbc_toolbox *toolbox, void *plan)
+{
+    return atomic_exchange(&toolbox->plan, plan);
+}
