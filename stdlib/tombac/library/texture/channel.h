@@ -1,7 +1,7 @@
 // Converts one channel between its value and its `width` stored bits.
 #pragma once
 
-#include "../scalar/exponential.h"
+#include "../scalar/arithmetic.h"
 
 namespace __tbc
 {
@@ -42,16 +42,27 @@ inline uint to_snorm(float x, uint width)
     return bits_of(mad(isnan(x) ? 0 : confine(x, -1, 1), float(int(low_bits(width - 1))), rounder)) & low_bits(width);
 }
 
+// Both curves are powers, which short polynomials fit well in the fourth root.
+inline float fourth_root(float x)
+{
+    return sqrt<false>(sqrt<false>(x));
+}
+
 inline float from_srgb(float c)
 {
-    const float curve = exp2<false>(2.4f * unchecked_log2(mad(c - 1, 1 / 1.055f, 1))), line = c * (1 / 12.92f);
+    const float u = mad(c - 1, 1 / 1.055f, 1), line = c * (1 / 12.92f);
+    const float curve =
+        u * u *
+        polynomial(fourth_root(u) - 1, -0.027957594f, 0.011387903f, -0.066936016f, 0.47966528f, 1.5999875f, 1.0f);
     return c <= 0.04045f ? line : curve;
 }
 
+// Within 0.002 of an 8-bit step.
 inline float to_srgb(float x)
 {
-    const float c = confine_to(x, 1);
-    const float curve = mad(exp2<false>(unchecked_log2(c) * (1 / 2.4f)), 1.055f, -0.055f), line = c * 12.92f;
+    const float c = confine_to(x, 1), line = c * 12.92f;
+    const float curve =
+        polynomial(fourth_root(c), -0.06814712f, 0.2895324f, -0.577482f, 1.255404f, 0.16202638f, -0.061340228f);
     return c < 0.0031308f ? line : curve;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../graphics.h"
+#include "../scalar/exponential.h"
 #include "footprint.h"
 #include "units.h"
 
