@@ -13,7 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOL = Path(os.environ.get("TOMBAC_TOOL", ROOT / "build" / "tombac")).resolve()
 OK, FOUND, BAD_INPUT, COMPILE_ERROR, DEVICE_FAULT = range(5)
 
-PRELUDE = "#include <metal_stdlib>\nusing namespace metal;\n"
+# Line numbers stay those of the test's own text.
+PRELUDE = "#include <metal_stdlib>\nusing namespace metal;\n#line 1\n"
 
 
 @dataclass

@@ -66,7 +66,16 @@ def test_mistake(tombac_cpu, name):
 
 def test_a_list_that_is_too_long_for_its_vector_is_not_cut(tombac_cpu):
     source = "kernel void k(device float2 *out) { *out = {1, 2, 3}; }"
-    tombac_cpu.run(source, "out=zeros:1", status=COMPILE_ERROR).says("test.metal:3", "more values")
+    tombac_cpu.run(source, "out=zeros:1", status=COMPILE_ERROR).says("test.metal:1", "more values")
+
+
+@pytest.mark.parametrize(
+    "fault", ["int f() { return lost; }", "#error lost", "int lost(); kernel void k() { lost(); }"]
+)
+@pytest.mark.parametrize(("directive", "place"), [('#line 40 "made up"', "made up:41:"), ("#line 1", "test.metal:2:")])
+def test_line_directives_move_a_message_but_not_its_quotation(tombac_cpu, fault, directive, place):
+    file = tombac_cpu.source(f"{HEAD}{directive}\r\n\r\n{fault}\n")
+    tombac_cpu(f"compile {file}", status=COMPILE_ERROR).says(place, fault)
 
 
 def test_an_error_in_a_macro_shows_its_use_and_its_body(tombac_cpu):

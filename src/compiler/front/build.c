@@ -33,6 +33,9 @@ tbc_front_library *tbc_front_open(const tbc_part *library)
     if (!library || !tbc_bundle_decode(&opened->bundle, library->bytes, library->size, "library", NULL))
         tbc_give_up(TBC_ERROR_FILE, "the compiled library is damaged");
     opened->sources = tbc_sources_restore(tbc_bundle_find(&opened->bundle, "snapshot"));
+    for (const tbc_part *part = opened->bundle.parts; part; part = part->next)
+        if (tbc_starts_with(part->name, TBC_RENUMBERED_PART))
+            tbc_report_source(part->name + strlen(TBC_RENUMBERED_PART), part->bytes, part->size);
     index_listed(opened, "functions", "");
     index_listed(opened, "templates", "<");
     return opened;
@@ -82,7 +85,6 @@ static void route(const tbc_front_library *library, tbc_front_function *function
     unit_request *request = &requests[json_integer_value(json_object_get(listed, "unit"))];
     if (refusal) {
         tbc_diagnostic *reason = tbc_diagnostics_from_json(refusal, TBC_NEW(tbc_arena, 1));
-        reason->source_line = NULL;
         fail(function, reason, 1);
     } else if (json_is_true(json_object_get(listed, "lazy"))) {
         TBC_PUSH(request->lazy, function);
@@ -96,7 +98,6 @@ static void instantiate(tbc_unit *unit, const char *name, tbc_tokens *tail)
 {
     tbc_source *file = TBC_NEW(tbc_source, 1);
     *file = (tbc_source){.path = "<function name>", .text = name, .size = strlen(name)};
-    tbc_report_source(file->path, file->text, file->size);
     tbc_tokens written = tbc_lex(file, name, file->size);
     tbc_span expanded =
         tbc_expand_all(&unit->preprocessor->expander, (tbc_span){written.items, written.items + written.count - 1});

@@ -54,10 +54,17 @@ static void list_entry(builder *to, tbc_unit *unit, tbc_entry *entry, size_t uni
         claim_name(to, unit, entry);
 }
 
+static void keep_renumbered_files(builder *to, const tbc_preprocessor *preprocessor)
+{
+    TBC_EACH (each, preprocessor->renumbered)
+        tbc_bundle_add(&to->library, tbc_format(TBC_RENUMBERED_PART "%s", (*each)->path), (*each)->text, (*each)->size);
+}
+
 static void add_unit(builder *to, tbc_sources *sources, size_t index)
 {
     tbc_unit *unit = tbc_unit_read(sources, sources->roots.items[index]);
     json_t *regions = tbc_math_regions(unit);
+    keep_renumbered_files(to, unit->preprocessor);
     TBC_EACH (entry, unit->entries)
         list_entry(to, unit, entry, index);
     report_all(unit->preprocessor->warnings.items, unit->preprocessor->warnings.count);

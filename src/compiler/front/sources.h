@@ -14,6 +14,8 @@ struct tbc_source {
     size_t size;
     bool stdlib;
     tbc_tokens tokens; // Empty until the file is first included.
+    // For a file that `#line` makes up: where each of its lines starts in a real one.
+    TBC_LIST(const char *) lines;
 };
 
 typedef struct tbc_sources {

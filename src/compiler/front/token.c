@@ -94,6 +94,9 @@ tbc_diagnostic tbc_diagnostic_at(const tbc_token *token, tbc_severity severity, 
         diagnostic.file = token->file->path;
         diagnostic.line = token->line;
         diagnostic.column = token->column;
+        const char *start = token->file->lines.count >= token->line ? token->file->lines.items[token->line - 1] : NULL;
+        diagnostic.source_line = start ? tbc_line_of(start, strcspn(start, "\r\n"), 1)
+                                       : tbc_line_of(token->file->text, token->file->size, token->line);
     }
     return diagnostic;
 }

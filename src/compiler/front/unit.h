@@ -10,6 +10,9 @@
 // An entry point's function is annotated with this and its name.
 #define TBC_ENTRY_ANNOTATION "tombac entry "
 
+// In a library, this and a name from `#line` are the name of a part with that file's text.
+#define TBC_RENUMBERED_PART "lines of "
+
 typedef TBC_LIST(tbc_diagnostic) tbc_diagnostics;
 
 typedef struct tbc_entry {

@@ -32,7 +32,8 @@ void tbc_report_source(const char *file, const char *text, size_t size)
 
 const char *tbc_reported_source(const char *file, size_t *size)
 {
-    TBC_EACH (known, sources) {
+    for (size_t i = sources.count; i-- > 0;) {
+        const source *known = &sources.items[i];
         if (strcmp(known->file, file) == 0) {
             *size = known->size;
             return known->text;
@@ -41,9 +42,9 @@ const char *tbc_reported_source(const char *file, size_t *size)
     return NULL;
 }
 
-static const char *line_of(const source *in, uint32_t line)
+const char *tbc_line_of(const char *text, size_t size, uint32_t line)
 {
-    const char *at = in->text, *end = in->text + in->size;
+    const char *at = text, *end = text + size;
     for (; line > 1 && at < end; at++)
         line -= *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
     size_t length = 0;
@@ -54,9 +55,9 @@ static const char *line_of(const source *in, uint32_t line)
 
 const char *tbc_reported_line(const char *file, uint32_t line)
 {
-    source in = {file, NULL, 0};
-    in.text = tbc_reported_source(file, &in.size);
-    return in.text && line ? line_of(&in, line) : "";
+    size_t size = 0;
+    const char *text = tbc_reported_source(file, &size);
+    return text && line ? tbc_line_of(text, size, line) : "";
 }
 
 void tbc_report(tbc_diagnostic diagnostic)

@@ -8,11 +8,13 @@
 
 tbc_bundle *tbc_reply(void);
 
-// Makes a file's text known, so that diagnostics can quote it. Neither is copied.
+// Makes a file's text known, so that diagnostics can quote it. Neither is copied. The last for a name wins.
 void tbc_report_source(const char *file, const char *text, size_t size);
 const char *tbc_reported_source(const char *file, size_t *size); // NULL when the file is unknown.
 
 const char *tbc_reported_line(const char *file, uint32_t line); // "" when it is unknown.
+
+const char *tbc_line_of(const char *text, size_t size, uint32_t line);
 
 // Adds a diagnostic to the reply. Fills in `source_line` if that is NULL and the file is known.
 void tbc_report(tbc_diagnostic diagnostic);

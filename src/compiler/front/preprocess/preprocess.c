@@ -1,4 +1,4 @@
-// Directives. `#line` is ignored, so that every message can quote the text that it is about.
+// Directives, and the stream of tokens that they leave.
 #include "compiler/front/preprocess/preprocess.h"
 
 #include "compiler/front/edits.h"
@@ -27,7 +27,7 @@ static void enter(tbc_preprocessor *in, tbc_source *file, const tbc_token *where
     if (in->tokens_read > MAX_TOKENS_READ)
         tbc_stop_at(where, "the file and its includes pass the limit of %d tokens; split it", MAX_TOKENS_READ);
     tbc_map_put(&in->included, file->identity, file);
-    TBC_PUSH(in->files, (tbc_open_file){file, file->tokens.items, in->conditions.count});
+    TBC_PUSH(in->files, (tbc_open_file){.file = file, .next = file->tokens.items, .conditions = in->conditions.count});
 }
 
 tbc_source *tbc_find_header(tbc_preprocessor *preprocessor, const tbc_token *where, tbc_span operand, const char **name)
@@ -154,8 +154,27 @@ static void obey(tbc_preprocessor *in, const tbc_token *directive, tbc_span oper
         tbc_stop_at(directive, "%s", tbc_spell(operand));
     else if (tbc_is(directive, "warning"))
         TBC_PUSH(in->warnings, tbc_diagnostic_at(directive, TBC_SEVERITY_WARNING, tbc_spell(operand)));
-    else if (!tbc_is_any(directive, "line ident") && directive->kind != TBC_TOKEN_NUMBER)
+    else if (tbc_is(directive, "line") || directive->kind == TBC_TOKEN_NUMBER)
+        tbc_obey_line(in, current(in), directive, (tbc_span){operand.first - !tbc_is(directive, "line"), operand.end});
+    else if (!tbc_is(directive, "ident"))
         tbc_stop_at(directive, "unknown directive '#%s'", directive->word->text);
+}
+
+// The rest of the line that `#` starts.
+static tbc_span read_directive(tbc_open_file *file)
+{
+    tbc_span line = {.first = ++file->next};
+    while (!file->next->starts_line)
+        file->next++;
+    line.end = file->next;
+    if (!file->renumbered)
+        return line;
+    size_t count = (size_t)(line.end - line.first);
+    tbc_token *moved = TBC_NEW(tbc_token, count + 1);
+    for (size_t i = 0; i < count; i++)
+        moved[i] = tbc_renumber(file, &line.first[i]);
+    moved[count] = *line.end;
+    return (tbc_span){moved, moved + count};
 }
 
 static tbc_token read_files(void *reader)
@@ -171,13 +190,12 @@ static tbc_token read_files(void *reader)
             continue;
         }
         if (!starts_directive(file->next))
-            return *file->next++;
-        tbc_token *directive = ++file->next;
-        while (!file->next->starts_line)
-            file->next++;
-        if (file->next == directive)
+            return tbc_renumber(file, file->next++);
+        tbc_span line = read_directive(file);
+        if (line.first == line.end)
             continue;
-        tbc_span operand = {directive + 1, file->next};
+        const tbc_token *directive = line.first;
+        tbc_span operand = {line.first + 1, line.end};
         if (!tbc_is(directive, "pragma")) {
             obey(in, directive, operand);
             continue;
@@ -228,9 +246,12 @@ tbc_preprocessor *tbc_preprocess(tbc_sources *sources, tbc_source *root)
     const char *text = tbc_predefinitions(sources->options);
     *options =
         (tbc_source){.path = "<options>", .identity = tbc_word_of("<options>"), .text = text, .size = strlen(text)};
-    tbc_report_source(options->path, options->text, options->size);
     enter(in, root, NULL);
     enter(in, options, NULL);
     read_all(in);
+    TBC_EACH (each, in->renumbered) {
+        tbc_join_renumbered_lines(*each);
+        tbc_report_source((*each)->path, (*each)->text, (*each)->size);
+    }
     return in;
 }
