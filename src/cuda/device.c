@@ -93,9 +93,9 @@ static bool set_up(tbc_device *device, tbc_error **err)
     void *counts = NULL;
     create_pool(gpu, device->info.memory_size);
     cu_result result = tbc_cu.stream_create(&gpu->stream, CU_STREAM_NON_BLOCKING);
-    result = result ? result : tbc_cuda_pin_new(gpu, &counts, TBC_CUDA_COUNTS_SEEN * sizeof(uint64_t));
+    result = result ? result : tbc_cuda_pin_new(gpu, &counts, TBC_CUDA_COUNTS_SEEN * sizeof *gpu->counts_seen);
     if (!result)
-        gpu->counts_seen = memset(counts, 0, TBC_CUDA_COUNTS_SEEN * sizeof(uint64_t));
+        gpu->counts_seen = memset(counts, 0, TBC_CUDA_COUNTS_SEEN * sizeof *gpu->counts_seen);
     tbc_cuda_leave();
     return tbc_cuda_check(gpu, result, err, "be opened");
 }

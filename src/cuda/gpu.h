@@ -22,8 +22,8 @@ typedef struct tbc_gpu {
     unsigned multiprocessors, texture_alignment, pitch_alignment;
     atomic_uint batches_in_flight;
     atomic_bool fault_reported;
-    atomic_bool gone;              // The process is exiting or has forked, and pinned memory may no longer be there.
-    _Atomic uint64_t *counts_seen; // Pinned. How many threadgroups indirect dispatches had, by a hash.
+    atomic_bool gone; // The process is exiting or has forked, and pinned memory may no longer be there.
+    _Atomic uint32_t (*counts_seen)[3]; // Pinned. The threadgroup counts of indirect dispatches, by a hash.
 
     pthread_mutex_t pinned_lock;
     struct tbc_cuda_pinned *free_pinned[TBC_CUDA_PINNED_CLASSES], *slabs, *retired;

@@ -55,19 +55,32 @@ static uint32_t resident_blocks(const tbc_gpu *gpu, tbc_cuda_code *code, uint32_
     return (uint32_t)(known >> 32);
 }
 
-// A looping kernel is right on any grid, and fastest with a block for each threadgroup. An indirect dispatch is taken
-// to be about as large as the last one from the same place.
-static uint32_t looping_grid(const tbc_gpu *gpu, const tbc_dispatch *dispatch, tbc_cuda_launch *launch)
+// An indirect dispatch is taken to be much like the last one from the same place, with some room to grow.
+static void guess_counts(const tbc_gpu *gpu, const tbc_dispatch *dispatch, tbc_cuda_launch *launch, uint64_t counts[3])
 {
-    const tbc_kernel_block *block = dispatch->block;
-    uint64_t blocks = (uint64_t)block->groups[0] * block->groups[1];
-    if (!block->indirect)
-        return (uint32_t)TBC_MIN(TBC_MIN(blocks, CU_MAX_GRID_X) * block->groups[2], CU_MAX_GRID_X);
-    _Atomic uint64_t *seen = &gpu->counts_seen[(block->indirect ^ (uintptr_t)dispatch->code) % TBC_CUDA_COUNTS_SEEN];
-    launch->groups_seen = (uintptr_t)seen;
-    blocks = atomic_load_explicit(seen, memory_order_relaxed);
-    blocks = blocks <= CU_MAX_GRID_X / 2 ? blocks + blocks / 32 : 0;
-    return (uint32_t)TBC_MAX(blocks, launch->resident_blocks);
+    _Atomic uint32_t *seen =
+        gpu->counts_seen[(dispatch->block->indirect ^ (uintptr_t)dispatch->code) % TBC_CUDA_COUNTS_SEEN];
+    launch->counts_seen = (uintptr_t)seen;
+    int longest = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        counts[axis] = atomic_load_explicit(&seen[axis], memory_order_relaxed);
+        longest = counts[axis] > counts[longest] ? axis : longest;
+    }
+    counts[longest] += 1 + counts[longest] / 64;
+}
+
+static void shape_looping_grid(const tbc_gpu *gpu, const tbc_dispatch *dispatch, tbc_cuda_launch *launch,
+                               uint32_t grid[3])
+{
+    uint64_t counts[3] = {grid[0], grid[1], grid[2]};
+    if (dispatch->block->indirect)
+        guess_counts(gpu, dispatch, launch, counts);
+    bool fits = counts[0] && counts[1] && counts[2] && counts[0] <= CU_MAX_GRID_X && counts[1] <= CU_MAX_GRID_YZ &&
+                counts[2] <= CU_MAX_GRID_YZ;
+    for (int axis = 0; axis < 3; axis++)
+        grid[axis] = fits ? (uint32_t)counts[axis] : 1;
+    if (!fits || dispatch->block->indirect)
+        grid[0] = (uint32_t)TBC_MAX(grid[0], tbc_divide_up(launch->resident_blocks, (uint64_t)grid[1] * grid[2]));
 }
 
 cu_result tbc_cuda_launch_dispatch(const tbc_cuda_pass *pass, tbc_dispatch *dispatch, uint32_t stop_code)
@@ -88,8 +101,7 @@ cu_result tbc_cuda_launch_dispatch(const tbc_cuda_pass *pass, tbc_dispatch *disp
     uint32_t grid[3] = {block->groups[0], block->groups[1], block->groups[2]};
     if (tbc_cuda_variant_loops(&dispatch->code->variant)) {
         packed.launch.resident_blocks = resident_blocks(pass->gpu, code, threads, shared_bytes);
-        grid[0] = looping_grid(pass->gpu, dispatch, &packed.launch);
-        grid[1] = grid[2] = 1;
+        shape_looping_grid(pass->gpu, dispatch, &packed.launch, grid);
     }
     // Metal reads the counts before any thread runs, but here each block does as it starts.
     if (block->indirect && tbc_cuda_may_write(dispatch, block->indirect, 3 * sizeof(uint32_t))) {

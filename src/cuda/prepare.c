@@ -64,6 +64,7 @@ bool tbc_cuda_prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **e
             wanted->indirect |= block->groups[axis] > (axis ? CU_MAX_GRID_YZ : CU_MAX_GRID_X);
         }
     }
+    wanted->whole_groups &= block->indirect || !wanted->indirect; // With both, a kernel takes `indirect` to be set.
     choose_carried(dispatch, wanted);
 
     tbc_variant generic = {0};

@@ -25,13 +25,13 @@ typedef struct tbc_cuda_watch {
 typedef struct tbc_cuda_launch {
     uint64_t watch; // The address of a tbc_cuda_watch, or 0 for no time-out.
     uint64_t timeout_nanoseconds;
-    uint64_t groups_seen; // Where an indirect dispatch leaves its number of threadgroups, as 64 bits.
+    uint64_t counts_seen; // Where an indirect dispatch may leave its three threadgroup counts, or 0.
     uint32_t stop_code;
     uint32_t resident_blocks; // How many of a looping kernel's blocks run at once.
 } tbc_cuda_launch;
 
-// Such a variant runs on a 1-D grid of any size, whose blocks loop over the threadgroups. Any other takes a block for
-// each threadgroup.
+// Such a variant runs on any grid. Where that has a block for each threadgroup, it is nearly as fast as the others,
+// which need exactly that. Otherwise it must have `resident_blocks` or more, which loop over the threadgroups.
 static inline bool tbc_cuda_variant_loops(const tbc_variant *variant)
 {
     return variant->indirect || !variant->group_size[0];

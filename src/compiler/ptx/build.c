@@ -8,6 +8,19 @@ bool tbc_ptx_is_plain_load(LLVMValueRef value)
     return LLVMIsALoadInst(value) && !LLVMGetVolatile(value) && LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic;
 }
 
+bool tbc_ptx_is_invariant(LLVMValueRef load)
+{
+    return LLVMGetMetadata(load, tbc_metadata_kind("invariant.load")) != NULL;
+}
+
+bool tbc_ptx_has_constant_indices(LLVMValueRef pointer)
+{
+    for (int i = 1; i < LLVMGetNumOperands(pointer); i++)
+        if (!LLVMIsAConstantInt(LLVMGetOperand(pointer, i)))
+            return false;
+    return true;
+}
+
 LLVMValueRef tbc_ptx_bool(bool value)
 {
     return LLVMConstInt(LLVMInt1Type(), value, false);

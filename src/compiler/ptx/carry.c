@@ -12,19 +12,6 @@ typedef struct carried {
     bool written;     // And that may be a store.
 } carried;
 
-static bool has_constant_indices(LLVMValueRef gep)
-{
-    for (int i = 1; i < LLVMGetNumOperands(gep); i++)
-        if (!LLVMIsAConstantInt(LLVMGetOperand(gep, i)))
-            return false;
-    return true;
-}
-
-static bool is_invariant(LLVMValueRef load)
-{
-    return LLVMGetMetadata(load, tbc_metadata_kind("invariant.load")) != NULL;
-}
-
 // `reachable` is false past an index that may lead out of the carried bytes, or that differs between lanes: the
 // constant bank serves one address at a time.
 static void follow(carried *c, LLVMValueRef pointer, int64_t offset, bool reachable, bool whole)
@@ -32,7 +19,7 @@ static void follow(carried *c, LLVMValueRef pointer, int64_t offset, bool reacha
     TBC_EACH_USE (use, pointer) {
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsAGetElementPtrInst(user)) {
-            bool steady = has_constant_indices(user) || (whole && !tbc_is_varying(c->divergence, user));
+            bool steady = tbc_ptx_has_constant_indices(user) || (whole && !tbc_is_varying(c->divergence, user));
             follow(c, user, offset + (int64_t)tbc_constant_offset(c->layout, user), reachable && steady, whole);
         } else if (!tbc_ptx_is_plain_load(user)) {
             c->followed = c->written = true;
@@ -84,7 +71,7 @@ static bool carry(const tbc_ptx *ptx, const tbc_divergence *divergence, uint32_t
 
     size_t start = tbc_cuda_carried_offset(ptx->variant, ptx->kernel->word_count, entry);
     TBC_EACH (load, c.loads) {
-        if (c.written && !record && !is_invariant(*load))
+        if (c.written && !record && !tbc_ptx_is_invariant(*load))
             continue;
         LLVMSetOperand(*load, 0, rebase(tbc_before(*load), LLVMGetOperand(*load, 0), start));
         LLVMSetAlignment(*load, TBC_MIN(LLVMGetAlignment(*load), (unsigned)TBC_CUDA_CARRIED_ALIGNMENT));

@@ -110,6 +110,8 @@ void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out)
 
     tbc_run_passes(ptx.module, "function(sroa,infer-address-spaces),default<O3>", machine);
     tbc_ptx_lower_matrices(&ptx);
+    tbc_ptx_widen_loads(&ptx);
+    tbc_ptx_speed_up_conversions(&ptx);
     tbc_ptx_watch_deadline(&ptx);
     tbc_stage_done(ptx.module, "optimised");
     emit(&ptx, machine, out);

@@ -86,24 +86,30 @@ static void end_if(const entry *e, LLVMBasicBlockRef after, LLVMValueRef *values
     }
 }
 
+static LLVMValueRef register_on(const entry *e, const char *name, int axis)
+{
+    return tbc_ptx_special_register(e->builder, tbc_format("%s.%c", name, "xyz"[axis]));
+}
+
 static void read_indirect_counts(entry *e)
 {
+    const tbc_variant *variant = e->ptx->variant;
     LLVMValueRef *builtins = e->positions.builtins, read[3];
     LLVMValueRef address = address_at(e->ptx, e->builder, BLOCK_FIELD(indirect));
-    LLVMValueRef indirect = LLVMBuildIsNotNull(e->builder, address, "");
+    LLVMValueRef indirect =
+        variant->indirect && variant->whole_groups ? tbc_ptx_bool(true) : LLVMBuildIsNotNull(e->builder, address, "");
     LLVMBasicBlockRef after = begin_if(e, indirect);
     for (int axis = 0; axis < 3; axis++) {
         LLVMValueRef field = tbc_ptx_offset(e->builder, address, tbc_i64(axis * sizeof(uint32_t)));
         read[axis] = LLVMBuildLoad2(e->builder, LLVMInt32Type(), field, "");
-        LLVMSetMetadata(read[axis], tbc_metadata_kind("invariant.load"), LLVMMDNode(NULL, 0));
+        tbc_set_invariant(read[axis]);
     }
     end_if(e, after, builtins + TBC_BUILTIN_GROUP_COUNT, read, 3);
     for (int axis = 0; axis < 3; axis++) {
-        LLVMValueRef *on_axis = builtins + axis;
+        LLVMValueRef *on_axis = builtins + axis, *grid = on_axis + TBC_BUILTIN_GRID_SIZE;
         LLVMValueRef threads =
             LLVMBuildMul(e->builder, on_axis[TBC_BUILTIN_GROUP_COUNT], on_axis[TBC_BUILTIN_DISPATCH_GROUP_SIZE], "");
-        on_axis[TBC_BUILTIN_GRID_SIZE] =
-            LLVMBuildSelect(e->builder, indirect, threads, on_axis[TBC_BUILTIN_GRID_SIZE], "");
+        *grid = LLVMBuildSelect(e->builder, indirect, threads, *grid, "");
     }
 }
 
@@ -112,32 +118,65 @@ static LLVMValueRef widen(const entry *e, LLVMValueRef value)
     return LLVMBuildZExt(e->builder, value, LLVMInt64Type(), "");
 }
 
-// The host sizes the next grid by it.
-static void report_count(const entry *e, LLVMValueRef total)
+// Whether a special register stands in that relation to the threadgroup count on every axis.
+static LLVMValueRef on_all_axes(const entry *e, const char *name, LLVMIntPredicate relation)
 {
-    LLVMValueRef address = address_at(e->ptx, e->builder, offsetof(tbc_cuda_launch, groups_seen));
-    LLVMValueRef place = LLVMBuildOr(e->builder, tbc_ptx_special_register(e->builder, "ctaid.x"),
-                                     tbc_ptx_special_register(e->builder, "tid.x"), "");
-    LLVMBasicBlockRef after = begin_if(e, LLVMBuildAnd(e->builder, LLVMBuildIsNull(e->builder, place, ""),
-                                                       LLVMBuildIsNotNull(e->builder, address, ""), ""));
-    LLVMBuildStore(e->builder, total, address);
+    LLVMValueRef holds = tbc_ptx_bool(true);
+    for (int axis = 0; axis < 3; axis++) {
+        LLVMValueRef count = e->positions.builtins[TBC_BUILTIN_GROUP_COUNT + axis];
+        LLVMValueRef here = LLVMBuildICmp(e->builder, relation, register_on(e, name, axis), count, "");
+        holds = LLVMBuildAnd(e->builder, holds, here, "");
+    }
+    return holds;
+}
+
+// The grid as one row, and the threadgroups likewise.
+typedef struct row {
+    LLVMValueRef block, blocks, groups;
+} row;
+
+static row flatten(const entry *e)
+{
+    LLVMBuilderRef b = e->builder;
+    row flat = {tbc_i64(0), tbc_i64(1), tbc_i64(1)};
+    for (int axis = 2; axis >= 0; axis--) {
+        LLVMValueRef blocks = widen(e, register_on(e, "nctaid", axis));
+        flat.block =
+            LLVMBuildAdd(b, LLVMBuildMul(b, flat.block, blocks, ""), widen(e, register_on(e, "ctaid", axis)), "");
+        flat.blocks = LLVMBuildMul(b, flat.blocks, blocks, "");
+        flat.groups = LLVMBuildMul(b, flat.groups, widen(e, e->positions.builtins[TBC_BUILTIN_GROUP_COUNT + axis]), "");
+    }
+    return flat;
+}
+
+// The host shapes the next grid after them. The last block is nearly always spare, so it has the time.
+static void report_counts(const entry *e, row flat)
+{
+    LLVMBuilderRef b = e->builder;
+    LLVMValueRef address = address_at(e->ptx, b, offsetof(tbc_cuda_launch, counts_seen));
+    LLVMValueRef is_last = LLVMBuildICmp(b, LLVMIntEQ, LLVMBuildAdd(b, flat.block, tbc_i64(1), ""), flat.blocks, "");
+    LLVMValueRef reports = LLVMBuildAnd(b, is_last, LLVMBuildIsNull(b, register_on(e, "tid", 0), ""), "");
+    LLVMBasicBlockRef after = begin_if(e, LLVMBuildAnd(b, reports, LLVMBuildIsNotNull(b, address, ""), ""));
+    for (int axis = 0; axis < 3; axis++)
+        LLVMBuildStore(b, e->positions.builtins[TBC_BUILTIN_GROUP_COUNT + axis],
+                       tbc_ptx_offset(b, address, tbc_i64(axis * sizeof(uint32_t))));
     end_if(e, after, NULL, NULL, 0);
 }
 
-static void locate_group(entry *e, LLVMValueRef index)
+// Sets the variables to the position of the threadgroup with that index.
+static void locate_group(const entry *e, LLVMValueRef index, LLVMValueRef *variables)
 {
     LLVMBuilderRef b = e->builder;
-    LLVMValueRef *counts = e->positions.builtins + TBC_BUILTIN_GROUP_COUNT;
-    LLVMValueRef *group = e->positions.builtins + TBC_BUILTIN_GROUP_POSITION, split[3];
-    group[0] = LLVMBuildTrunc(b, index, LLVMInt32Type(), "");
-    group[1] = group[2] = tbc_i32(0);
+    const LLVMValueRef *counts = e->positions.builtins + TBC_BUILTIN_GROUP_COUNT;
+    for (int axis = 0; axis < 3; axis++)
+        LLVMBuildStore(b, axis ? tbc_i32(0) : LLVMBuildTrunc(b, index, LLVMInt32Type(), ""), variables[axis]);
     LLVMBasicBlockRef after = begin_if(e, LLVMBuildICmp(b, LLVMIntUGE, index, widen(e, counts[0]), ""));
     for (int axis = 0; axis < 3; axis++) {
         LLVMValueRef on_axis = axis == 2 ? index : LLVMBuildURem(b, index, widen(e, counts[axis]), "");
-        split[axis] = LLVMBuildTrunc(b, on_axis, LLVMInt32Type(), "");
+        LLVMBuildStore(b, LLVMBuildTrunc(b, on_axis, LLVMInt32Type(), ""), variables[axis]);
         index = LLVMBuildUDiv(b, index, widen(e, counts[axis]), "");
     }
-    end_if(e, after, group, split, 3);
+    end_if(e, after, NULL, NULL, 0);
 }
 
 static void run_thread(entry *e)
@@ -154,66 +193,107 @@ static bool uses_threadgroup_memory(LLVMModuleRef module)
     return LLVMGetNamedFunction(module, "__tbc_threadgroup_address") != NULL;
 }
 
-// Threads that have returned keep answering the barriers of those still working, until none is. That also keeps the
-// next threadgroup out of this one's memory.
-static void wait_for_group(const entry *e, LLVMBasicBlockRef next)
+// Carries on only under the condition.
+static void require(const entry *e, LLVMValueRef condition, LLVMBasicBlockRef otherwise)
 {
-    LLVMBasicBlockRef wait = LLVMAppendBasicBlock(e->ptx->function, "");
-    LLVMBuildBr(e->builder, wait);
-    LLVMPositionBuilderAtEnd(e->builder, wait);
-    if (e->ptx->has_barriers || uses_threadgroup_memory(e->ptx->module))
-        LLVMBuildCondBr(e->builder, tbc_ptx_count_working(e->builder, false), wait, next);
-    else
-        LLVMBuildBr(e->builder, next);
+    LLVMBasicBlockRef next = LLVMAppendBasicBlock(e->ptx->function, "");
+    LLVMBuildCondBr(e->builder, condition, next, otherwise);
+    LLVMPositionBuilderAtEnd(e->builder, next);
 }
 
-// How many blocks share the threadgroups. If some must take several, only as many as run at once do, so that a
-// threadgroup can wait for an earlier one's result.
-static LLVMValueRef working_blocks(const entry *e, LLVMValueRef total)
+static LLVMBasicBlockRef begin_loop(const entry *e)
+{
+    LLVMBasicBlockRef head = LLVMAppendBasicBlock(e->ptx->function, "");
+    LLVMBuildBr(e->builder, head);
+    LLVMPositionBuilderAtEnd(e->builder, head);
+    return head;
+}
+
+// Threads that have returned keep answering the barriers of those still working, until none is. That also keeps the
+// next threadgroup out of this one's memory.
+static void wait_for_group(const entry *e)
+{
+    if (!e->ptx->has_barriers && !uses_threadgroup_memory(e->ptx->module))
+        return;
+    LLVMBasicBlockRef again = begin_loop(e);
+    require(e, LLVMBuildNot(e->builder, tbc_ptx_count_working(e->builder, false), ""), again);
+}
+
+// Where a block is in its share of the threadgroups, as variables.
+typedef struct progress {
+    LLVMValueRef position[3];
+    LLVMValueRef
+        index; // Of the threadgroup, in the row of all; -1 when the block has just the one at its own position.
+} progress;
+
+static LLVMValueRef resident_blocks(const entry *e)
+{
+    return widen(e, tbc_ptx_parameter(e->ptx, e->builder, LLVMInt32Type(), offsetof(tbc_cuda_launch, resident_blocks)));
+}
+
+// A grid that is too small somewhere shares the threadgroups among only as many blocks as run at once, so that a
+// threadgroup can still wait for an earlier one's result.
+static void find_first_group(const entry *e, progress *p, LLVMBasicBlockRef done)
 {
     LLVMBuilderRef b = e->builder;
-    LLVMValueRef launched = tbc_ptx_special_register(b, "nctaid.x");
-    LLVMValueRef resident = tbc_ptx_parameter(e->ptx, b, LLVMInt32Type(), offsetof(tbc_cuda_launch, resident_blocks));
-    return LLVMBuildSelect(b, LLVMBuildICmp(b, LLVMIntULE, total, widen(e, launched), ""), total,
-                           widen(e, tbc_build_intrinsic(b, "llvm.umin", TBC_VALUES(launched, resident))), "");
+    for (int axis = 0; axis < 3; axis++)
+        LLVMBuildStore(b, register_on(e, "ctaid", axis), p->position[axis]);
+    LLVMBuildStore(b, tbc_i64(-1), p->index);
+    LLVMValueRef covers = on_all_axes(e, "nctaid", LLVMIntUGE);
+    LLVMBasicBlockRef after =
+        begin_if(e, LLVMBuildNot(b, LLVMBuildAnd(b, covers, on_all_axes(e, "ctaid", LLVMIntULT), ""), ""));
+    row flat = flatten(e);
+    report_counts(e, flat);
+    require(e, LLVMBuildNot(b, covers, ""), done);
+    LLVMValueRef working = tbc_build_intrinsic(b, "llvm.umin", TBC_VALUES(flat.groups, resident_blocks(e)));
+    require(e, LLVMBuildICmp(b, LLVMIntULT, flat.block, working, ""), done);
+    LLVMBuildStore(b, flat.block, p->index);
+    locate_group(e, flat.block, p->position);
+    end_if(e, after, NULL, NULL, 0);
+}
+
+// Hides the counts from the optimiser, which would prepare every block for the next threadgroup that few have.
+static void obscure_counts(entry *e)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        LLVMValueRef *count = &e->positions.builtins[TBC_BUILTIN_GROUP_COUNT + axis];
+        *count = tbc_ptx_assembly(e->builder, LLVMInt32Type(), "mov.b32 $0, $1;", "=r,r", count, 1);
+    }
 }
 
 static void loop_over_groups(entry *e)
 {
     LLVMBuilderRef b = e->builder;
-    LLVMValueRef variable = LLVMBuildAlloca(b, LLVMInt64Type(), "");
-    read_indirect_counts(e);
-    LLVMValueRef total = tbc_i64(1);
+    progress p = {.index = LLVMBuildAlloca(b, LLVMInt64Type(), "")};
     for (int axis = 0; axis < 3; axis++)
-        total = LLVMBuildMul(b, total, widen(e, e->positions.builtins[TBC_BUILTIN_GROUP_COUNT + axis]), "");
-    report_count(e, total);
-
-    LLVMBasicBlockRef body = LLVMAppendBasicBlock(e->ptx->function, "");
-    LLVMBasicBlockRef more = LLVMAppendBasicBlock(e->ptx->function, "");
+        p.position[axis] = LLVMBuildAlloca(b, LLVMInt32Type(), "");
     LLVMBasicBlockRef done = LLVMAppendBasicBlock(e->ptx->function, "");
-    LLVMValueRef index = widen(e, tbc_ptx_special_register(b, "ctaid.x"));
-    LLVMValueRef stride = working_blocks(e, total);
-    LLVMBuildStore(b, index, variable);
-    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntULT, index, stride, ""), body, done);
+    read_indirect_counts(e);
+    find_first_group(e, &p, done);
 
-    LLVMPositionBuilderAtEnd(b, body);
-    index = LLVMBuildLoad2(b, LLVMInt64Type(), variable, "");
-    locate_group(e, index);
+    LLVMBasicBlockRef body = begin_loop(e);
+    for (int axis = 0; axis < 3; axis++)
+        e->positions.builtins[TBC_BUILTIN_GROUP_POSITION + axis] =
+            LLVMBuildLoad2(b, LLVMInt32Type(), p.position[axis], "");
     run_thread(e);
-    index = LLVMBuildAdd(b, index, stride, "");
-    LLVMBuildStore(b, index, variable);
-    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntULT, index, total, ""), more, done);
 
-    LLVMPositionBuilderAtEnd(b, more);
-    wait_for_group(e, body);
+    entry later = *e;
+    LLVMValueRef index = LLVMBuildLoad2(b, LLVMInt64Type(), p.index, "");
+    require(e, LLVMBuildICmp(b, LLVMIntSGE, index, tbc_i64(0), ""), done);
+    obscure_counts(&later);
+    index = LLVMBuildAdd(b, index, resident_blocks(e), "");
+    LLVMBuildStore(b, index, p.index);
+    require(e, LLVMBuildICmp(b, LLVMIntULT, index, flatten(&later).groups, ""), done);
+    wait_for_group(e);
+    locate_group(&later, index, p.position);
+    LLVMBuildBr(b, body);
     LLVMPositionBuilderAtEnd(b, done);
 }
 
 static void run_one_group(entry *e)
 {
     for (int axis = 0; axis < 3; axis++)
-        e->positions.builtins[TBC_BUILTIN_GROUP_POSITION + axis] =
-            tbc_ptx_special_register(e->builder, tbc_format("ctaid.%c", "xyz"[axis]));
+        e->positions.builtins[TBC_BUILTIN_GROUP_POSITION + axis] = register_on(e, "ctaid", axis);
     run_thread(e);
 }
 

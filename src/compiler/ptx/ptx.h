@@ -41,8 +41,10 @@ void tbc_ptx_build_entry(tbc_ptx *ptx);
 // instructions.c: rewrites what NVPTX cannot select, or would do more slowly than Metal allows.
 void tbc_ptx_select_instructions(const tbc_ptx *ptx);
 
-// matrix.c and deadline.c: these follow optimisation.
+// matrix.c, wide_loads.c, conversions.c and deadline.c: these follow optimisation.
 void tbc_ptx_lower_matrices(const tbc_ptx *ptx);
+void tbc_ptx_widen_loads(const tbc_ptx *ptx);
+void tbc_ptx_speed_up_conversions(const tbc_ptx *ptx);
 void tbc_ptx_watch_deadline(const tbc_ptx *ptx);
 
 // collectives.c: calls that the lanes of a warp make together.
@@ -73,6 +75,8 @@ uint64_t tbc_ptx_alignment(const tbc_ptx_alignments *known, LLVMValueRef value);
 
 // build.c
 bool tbc_ptx_is_plain_load(LLVMValueRef value);
+bool tbc_ptx_is_invariant(LLVMValueRef load);
+bool tbc_ptx_has_constant_indices(LLVMValueRef pointer);
 LLVMValueRef tbc_ptx_bool(bool value);
 LLVMValueRef tbc_ptx_special_register(LLVMBuilderRef builder, const char *name); // Such as "tid.x".
 LLVMValueRef tbc_ptx_offset(LLVMBuilderRef builder, LLVMValueRef pointer, LLVMValueRef bytes);

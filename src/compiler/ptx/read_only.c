@@ -48,7 +48,7 @@ static void mark_word(tbc_values addresses, uint64_t word)
     TBC_EACH (pointer, derived)
         TBC_EACH_USE (use, *pointer)
             if (LLVMIsALoadInst(LLVMGetUser(use)))
-                LLVMSetMetadata(LLVMGetUser(use), tbc_metadata_kind("invariant.load"), LLVMMDNode(NULL, 0));
+                tbc_set_invariant(LLVMGetUser(use));
 }
 
 void tbc_ptx_mark_read_only(const tbc_ptx *ptx)

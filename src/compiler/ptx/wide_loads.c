@@ -1,0 +1,155 @@
+// When each thread reads a run of its own, a load costs the cache a cycle for each line that the warp touches, however
+// few bytes it takes. The run's type may promise less alignment than 16-byte loads need, as half4x4 does, and yet have
+// it nearly always. So a long run tests its address and takes them when it can.
+#include "compiler/ptx/ptx.h"
+#include "compiler/support/layout.h"
+
+enum { WIDE = 16, SHORTEST_RUN = 32, LONGEST_RUN = 128, LEAST_ALIGNMENT = 4 };
+
+typedef struct piece {
+    LLVMValueRef load, base;
+    int64_t offset, size;
+    bool taken;
+} piece;
+
+typedef TBC_LIST(piece) pieces; // In the order of their loads, with no write in between.
+
+static bool is_candidate(LLVMValueRef load)
+{
+    LLVMTypeRef type = LLVMTypeOf(load);
+    bool is_number = type == LLVMFloatType() || type == LLVMHalfType() || type == LLVMBFloatType() ||
+                     type == LLVMInt8Type() || type == LLVMInt16Type() || type == LLVMInt32Type() ||
+                     type == LLVMInt64Type();
+    return is_number && tbc_ptx_is_plain_load(load) &&
+           LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(load, 0))) == TBC_IR_DEVICE;
+}
+
+static piece piece_of(LLVMTargetDataRef layout, LLVMValueRef load)
+{
+    piece p = {load, LLVMGetOperand(load, 0), .size = (int64_t)LLVMStoreSizeOfType(layout, LLVMTypeOf(load))};
+    for (; LLVMIsAGetElementPtrInst(p.base) && tbc_ptx_has_constant_indices(p.base); p.base = LLVMGetOperand(p.base, 0))
+        p.offset += (int64_t)tbc_constant_offset(layout, p.base);
+    return p;
+}
+
+static piece *piece_at(const pieces *all, LLVMValueRef base, int64_t offset)
+{
+    TBC_EACH (p, *all)
+        if (!p->taken && p->base == base && p->offset == offset)
+            return p;
+    return NULL;
+}
+
+static bool is_in_run(const piece *p, const piece *start, int64_t size)
+{
+    int64_t place = p->offset - start->offset;
+    return !p->taken && p->base == start->base && place >= 0 && place + p->size <= size && place % p->size == 0;
+}
+
+// Of whole wide loads. 0 if the run starts elsewhere, or has them already.
+static int64_t run_size(const pieces *all, const piece *start)
+{
+    int64_t size = 0;
+    for (const piece *p = start; p && size < LONGEST_RUN && size % p->size == 0;
+         p = piece_at(all, start->base, start->offset + size)) {
+        if (LLVMGetAlignment(p->load) >= WIDE)
+            return 0;
+        size += p->size;
+    }
+    TBC_EACH (p, *all)
+        if (!p->taken && p->base == start->base && p->offset + p->size == start->offset)
+            return 0;
+    return LLVMGetAlignment(start->load) >= LEAST_ALIGNMENT ? size / WIDE * WIDE : 0;
+}
+
+static LLVMValueRef extract(LLVMBuilderRef builder, LLVMValueRef *chunks, int64_t place, const piece *p)
+{
+    LLVMValueRef chunk = chunks[place / WIDE];
+    if (p->size == 8)
+        return LLVMBuildExtractElement(builder,
+                                       LLVMBuildBitCast(builder, chunk, LLVMVectorType(LLVMInt64Type(), 2), ""),
+                                       tbc_i32(place % WIDE / 8), "");
+    LLVMValueRef word = LLVMBuildExtractElement(builder, chunk, tbc_i32(place % WIDE / 4), "");
+    word = LLVMBuildLShr(builder, word, tbc_i32(place % 4 * 8), "");
+    word = LLVMBuildTruncOrBitCast(builder, word, LLVMIntType((unsigned)p->size * 8), "");
+    return LLVMBuildBitCast(builder, word, LLVMTypeOf(p->load), "");
+}
+
+// Loads the run's chunks before `first`, by one of two paths.
+static void load_chunks(LLVMValueRef first, const piece *start, int64_t size, bool invariant, LLVMValueRef *chunks)
+{
+    LLVMBasicBlockRef join = LLVMGetInstructionParent(first), head = tbc_split_before(first);
+    LLVMBasicBlockRef paths[] = {LLVMInsertBasicBlock(join, ""), LLVMInsertBasicBlock(join, "")};
+    LLVMValueRef jump = LLVMGetBasicBlockTerminator(head), offset = tbc_i64(start->offset);
+    LLVMBuilderRef builder = tbc_before(jump);
+    LLVMValueRef address = LLVMBuildGEP2(builder, LLVMInt8Type(), start->base, &offset, 1, "");
+    LLVMValueRef rest =
+        LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, address, LLVMInt32Type(), ""), tbc_i32(WIDE - 1), "");
+    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, rest, ""), paths[0], paths[1]);
+    LLVMInstructionEraseFromParent(jump);
+
+    LLVMTypeRef type = LLVMVectorType(LLVMInt32Type(), WIDE / 4);
+    for (int64_t i = 0; i < size / WIDE; i++)
+        chunks[i] = LLVMBuildPhi(tbc_before(first), type, "");
+    for (int path = 0; path < 2; path++) {
+        LLVMPositionBuilderAtEnd(builder, paths[path]);
+        for (int64_t i = 0; i < size / WIDE; i++) {
+            LLVMValueRef load = LLVMBuildLoad2(builder, type, tbc_ptx_offset(builder, address, tbc_i64(i * WIDE)), "");
+            LLVMSetAlignment(load, path ? LLVMGetAlignment(start->load) : WIDE);
+            if (invariant)
+                tbc_set_invariant(load);
+            LLVMAddIncoming(chunks[i], &load, &paths[path], 1);
+        }
+        LLVMBuildBr(builder, join);
+    }
+}
+
+static void widen(pieces *all, const piece *start, int64_t size)
+{
+    LLVMValueRef first = NULL, chunks[LONGEST_RUN / WIDE];
+    bool invariant = true;
+    TBC_EACH (p, *all)
+        if (is_in_run(p, start, size)) {
+            first = first ? first : p->load;
+            invariant &= tbc_ptx_is_invariant(p->load);
+        }
+    load_chunks(first, start, size, invariant, chunks);
+    TBC_EACH (p, *all)
+        if (is_in_run(p, start, size)) {
+            tbc_replace(p->load, extract(tbc_before(p->load), chunks, p->offset - start->offset, p));
+            p->taken = true;
+        }
+}
+
+static void widen_runs(pieces *all)
+{
+    TBC_EACH (start, *all) {
+        int64_t size = start->taken ? 0 : run_size(all, start);
+        if (size >= SHORTEST_RUN)
+            widen(all, start, size);
+    }
+    all->count = 0;
+}
+
+static bool may_change_device_memory(LLVMValueRef instruction)
+{
+    if (LLVMIsAStoreInst(instruction))
+        return LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(instruction, 1))) != TBC_IR_THREADGROUP;
+    if (LLVMIsACallInst(instruction)) // Arithmetic, or else perhaps a barrier.
+        return !tbc_calls_prefix(instruction, "llvm.") || tbc_calls_prefix(instruction, "llvm.nvvm.") ||
+               tbc_calls_prefix(instruction, "llvm.mem");
+    return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
+           (LLVMIsALoadInst(instruction) && !tbc_ptx_is_plain_load(instruction));
+}
+
+void tbc_ptx_widen_loads(const tbc_ptx *ptx)
+{
+    pieces all = {0};
+    tbc_values instructions = tbc_instructions(ptx->function);
+    TBC_EACH (instruction, instructions) {
+        if (LLVMIsATerminatorInst(*instruction) || may_change_device_memory(*instruction))
+            widen_runs(&all);
+        else if (is_candidate(*instruction))
+            TBC_PUSH(all, piece_of(LLVMGetModuleDataLayout(ptx->module), *instruction));
+    }
+}
