@@ -140,3 +140,47 @@ def test_bilinear_lookups_in_every_address_mode(tombac, name, dtype, channels, s
     lookups = [(at + [2, -1], clamp), (at, lambda place, size: place), (at, np.mod), (at, clamp), (at, mirror)]
     want[..., :channels] = np.stack([bilinear(image, *lookup) for lookup in lookups], 1)
     close(got, want, rtol=0, atol=slack)
+
+
+def test_every_byte_and_short_converts_to_float(tombac):
+    source = """
+    kernel void k(const device uint *in, const device char *bytes, const device ushort *shorts, device float *out,
+                  uint i [[thread_position_in_grid]])
+    {
+        const uint word = in[i];
+        const uchar4 u = as_type<uchar4>(word);
+        const char4 s = as_type<char4>(word);
+        const float results[] = {float(u.x), u.y * 0.3f, float(u.z), float(u.w), float(s.x), s.y * 0.3f, float(s.w),
+                                 float(word >> 16), float(short(word >> 8)), float(short(word >> 16)),
+                                 float(short(word >> 24)), float(word >> 4 & 255), float(int(word >> 8 & 0xFFFF)),
+                                 float(bytes[i]), shorts[i] * -2.0f};
+        for (uint k = 0; k < 15; k++)
+            out[15 * i + k] = results[k];
+    }"""
+    word = tombac.ints(2**32, 1024)
+    word[:256] = np.arange(256) * 0x01010101
+    u, s = word.view(np.uint8).reshape(-1, 4).T, word.view(np.int8).reshape(-1, 4).T
+    shorts = word.astype(np.uint16)
+    got = tombac.run(source, "out=zeros:15360 --threads 1024", save="out", in_=word, bytes=s[0].copy(), shorts=shorts)
+    scaled = [row.astype(np.float32) * np.float32(0.3) for row in (u[1], s[1])]
+    signed = [(word >> shift).astype(np.int16) for shift in (8, 16, 24)]
+    want = [u[0], scaled[0], u[2], u[3], s[0], scaled[1], s[3], word >> 16, *signed, word >> 4 & 255]
+    same(got["out"], np.stack([*want, word >> 8 & 0xFFFF, s[0], shorts * -2.0], -1))
+
+
+def test_long_runs_load_at_any_alignment(tombac):
+    source = """
+    kernel void k(const device half4 *halves, const device float *floats, device float *out,
+                  uint i [[thread_position_in_grid]])
+    {
+        const half4x4 m = *(const device half4x4 *)(halves + i);
+        const device float *run = floats + i;
+        float sum = 0;
+        for (uint k = 0; k < 16; k++)
+            sum += (k + 1) * (m[k / 4][k % 4] + (k < 11 ? run[k] : 0));
+        out[i] = sum;
+    }"""
+    halves, floats = tombac.ints(100, 4 * 68, dtype=np.float16), tombac.ints(100, 76, dtype=np.float32)
+    got = tombac.run(source, "out=zeros:64", save="out", halves=halves, floats=floats)["out"]
+    weights = np.arange(1.0, 17)
+    same(got, [halves[4 * i : 4 * i + 16] @ weights + floats[i : i + 11] @ weights[:11] for i in range(64)])
