@@ -18,6 +18,7 @@ def environment(tmp_path_factory):
         for name in ("TOMBAC_DEVICE", "TOMBAC_CHECK", "TOMBAC_TRACE"):
             patch.delenv(name, raising=False)
         patch.setenv("TOMBAC_CACHE", str(shared / "cache"))
+        patch.setenv("TOMBAC_TUNING", str(shared / "tuning.json"))
         patch.setenv("TOMBAC_VERIFY", "1")
         patch.setenv("TOMBAC_NO_FALLBACK", "1")
         yield

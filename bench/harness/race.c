@@ -40,7 +40,7 @@ static runner qualify(const bench_race *race, const bench_entrant *entrant)
     runner r = {.entrant = entrant, .repeats = 1, .best = INFINITY};
     if (race->reset)
         race->reset(race->user);
-    r.failed = entrant->run(entrant->state, 1) < 0 || !race->check(race->user);
+    r.failed = entrant->run(entrant->state, 1) < 0 || (race->check && !race->check(race->user));
     r.running = !r.failed;
     if (r.failed)
         bench_note("%s: %s (%s) failed or gave a wrong result", race->name, side(&r), entrant->variant);

@@ -70,8 +70,8 @@ static void compare_searches(bench_session *session, const char *name, search *s
         worst = TBC_MAX(worst, tbc_tuner_trial(full, pick)->seconds / tbc_tuner_trial(full, best)->seconds);
     }
     bench_report(session, name,
-                 json_pack("{sf s{sf} sf}", "seconds", total / SEARCHES, "peers", "exhaustive", full_seconds,
-                           "worst_pick", worst));
+                 json_pack("{ss sf s{sf} sf}", "device", session->info->id, "seconds", total / SEARCHES, "peers",
+                           "exhaustive", full_seconds, "worst_pick", worst));
     bench_conclude(session, "of %zu trials, the worst of %d picks takes %.3f of the best's time",
                    tbc_tuner_trial_count(full), SEARCHES, worst);
     tbc_tuner_release(full);

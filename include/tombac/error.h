@@ -35,6 +35,7 @@ typedef enum tbc_error_code {
     TBC_ERROR_DEVICE_LOST = 14, // The device cannot be used again in this process.
     TBC_ERROR_MISMATCH = 15,    // Compared values differ.
     TBC_ERROR_CHECK = 16,       // The checker found a fault; see check.h.
+    TBC_ERROR_CANCELLED = 17,
 } tbc_error_code;
 
 typedef enum tbc_severity {

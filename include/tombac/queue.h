@@ -29,7 +29,7 @@ TBC_API void tbc_queue_release(tbc_queue *queue);
 TBC_API tbc_device *tbc_queue_device(const tbc_queue *queue);
 
 typedef struct tbc_command_buffer_desc {
-    double timeout;     // Its kernels are stopped once it has run this long. Default: never.
+    double timeout;     // Its kernels are stopped once it has run this long since any event. Default: never.
     bool time_commands; // See timing.h.
     const char *label;
 } tbc_command_buffer_desc;
@@ -80,6 +80,10 @@ TBC_API void tbc_command_buffer_commit(tbc_command_buffer *commands);
 TBC_API bool tbc_command_buffer_wait(tbc_command_buffer *commands, tbc_error **err);
 TBC_API bool tbc_command_buffer_wait_for(tbc_command_buffer *commands, double seconds); // Whether it has finished.
 TBC_API void tbc_command_buffer_wait_until_scheduled(tbc_command_buffer *commands);
+
+// Any thread may call this. What has not started is skipped, event waits end, and on the CPU a running kernel is
+// stopped too. The command buffer then finishes with TBC_ERROR_CANCELLED, unless all of it had run by then.
+TBC_API void tbc_command_buffer_cancel(tbc_command_buffer *commands);
 
 TBC_API tbc_status tbc_command_buffer_status(const tbc_command_buffer *commands);
 TBC_API tbc_error *tbc_command_buffer_error(const tbc_command_buffer *commands); // The first so far, or NULL. Borrowed.

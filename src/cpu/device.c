@@ -112,4 +112,5 @@ const tbc_backend tbc_cpu_backend = {
     .code_unload = code_unload,
     .prepare = prepare,
     .submit = submit,
+    .interrupt = tbc_guard_interrupt,
 };

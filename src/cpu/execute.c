@@ -44,6 +44,8 @@ static void describe_address(const tbc_dispatch *dispatch, uint64_t address, tbc
 
 static bool fail_dispatch(const execution *run, const tbc_dispatch *dispatch, const tbc_fault *fault, tbc_error **err)
 {
+    if (*run->batch->cancelled) // The queue reports that.
+        return false;
     tbc_text message = {0};
     tbc_text_format(&message, "kernel '%s' ", dispatch->pipeline->function->object.label);
     if (fault->code == TBC_ERROR_TIMEOUT)
@@ -105,7 +107,7 @@ static bool run_dispatch(execution *run, tbc_command *command, tbc_error **err)
         .count = (uint64_t)block->groups[0] * block->groups[1] * block->groups[2],
         .item_cost = atomic_load_explicit(&module->thread_cost, memory_order_relaxed) * group_threads,
         .deadline = run->deadline,
-        .guard = {.code_start = module->base, .code_end = module->end},
+        .guard = {.code_start = module->base, .code_end = module->end, .cancelled = run->batch->cancelled},
     };
     if (!job.count)
         return true;
@@ -119,6 +121,7 @@ static bool run_blit(const execution *run, const tbc_command *command, tbc_error
 {
     tbc_job job = tbc_blit_job(command);
     job.deadline = run->deadline;
+    job.guard.cancelled = run->batch->cancelled;
     if (tbc_pool_run(&job))
         return true;
     if (job.guard.fault.code == TBC_ERROR_TIMEOUT)
@@ -144,7 +147,8 @@ bool tbc_cpu_execute(tbc_batch *batch, const tbc_supervisor *supervisor, tbc_err
     bool ok = true;
     for (tbc_command *command = batch->commands; ok && command; command = command->next) {
         command->timing.start = batch->timed ? tbc_now() : 0;
-        ok = command->kind == TBC_COMMAND_DISPATCH ? run_dispatch(&run, command, err) : run_blit(&run, command, err);
+        ok = !*batch->cancelled &&
+             (command->kind == TBC_COMMAND_DISPATCH ? run_dispatch(&run, command, err) : run_blit(&run, command, err));
         command->timing.end = batch->timed ? tbc_now() : 0;
     }
     batch->end = tbc_now();

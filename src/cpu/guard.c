@@ -91,7 +91,7 @@ static void handle(int number, siginfo_t *info, void *context)
     const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
     if (number == STOP_SIGNAL && self && (info->si_code == SI_TIMER || info->si_code == SI_TKILL)) {
         uintptr_t instruction = (uintptr_t)registers[REG_RIP];
-        if (guard && info->si_code == SI_TIMER)
+        if (guard && (info->si_code == SI_TIMER || (guard->cancelled && *guard->cancelled)))
             stop(guard, (tbc_fault){.code = TBC_ERROR_TIMEOUT, .instruction = instruction});
         if (guard && guard->stopped && instruction >= guard->code_start && instruction < guard->code_end)
             siglongjmp(self->exit, 1);

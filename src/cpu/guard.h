@@ -15,9 +15,10 @@ typedef struct tbc_fault {
     uintptr_t address, instruction;
 } tbc_fault;
 
-// Shared by the threads that do one job. Start from the bounds of the code.
+// Shared by the threads that do one job. Start from the first three fields.
 typedef struct tbc_guard {
     uintptr_t code_start, code_end; // A thread is stopped only here, where it holds no lock.
+    const atomic_bool *cancelled;   // Once set, an interrupt stops the job as a time-out would. May be NULL.
     atomic_bool stopped;
     tbc_fault fault; // Written by the thread that set `stopped`.
 } tbc_guard;

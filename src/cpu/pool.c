@@ -146,7 +146,7 @@ static void wait_for_workers(tbc_job *job)
 {
     atomic_fetch_sub(&pool.members, OPEN);
     for (unsigned seen = tbc_bell_peek(&pool.left); pool.members; seen = tbc_bell_peek(&pool.left)) {
-        if (tbc_now() >= job->deadline)
+        if (tbc_now() >= job->deadline || (job->guard.cancelled && *job->guard.cancelled))
             tbc_guard_time_out(&job->guard);
         for (unsigned i = 0; job->guard.stopped && i < pool.worker_count; i++)
             tbc_guard_interrupt(pool.workers[i]);

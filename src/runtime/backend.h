@@ -54,6 +54,8 @@ struct tbc_backend {
     // Waits for a batch, enforcing its time-out, and sets its times. Called in the order of `submit`, one at a time,
     // but perhaps while a later `submit` runs. NULL when `submit` does it all.
     bool (*finish)(tbc_device *device, void *stream, tbc_batch *batch, tbc_error **err);
+    // Optional. Makes a thread that is inside `submit` look at its batch's `cancelled`. Repeated until it has left.
+    void (*interrupt)(pthread_t thread);
 };
 
 extern const tbc_backend tbc_cpu_backend;

@@ -104,6 +104,7 @@ bool tbc_commands_seal(tbc_command_buffer *commands)
         step->batch.bytes = commands->bytes;
         step->batch.byte_count = commands->byte_count;
         step->batch.log = commands->log ? commands->log->memory.address : 0;
+        step->batch.cancelled = &commands->cancelled;
         step->batch.timed = commands->timed;
         step->batch.timeout = commands->timeout;
     }

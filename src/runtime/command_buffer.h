@@ -76,6 +76,7 @@ struct tbc_command_buffer {
     _Atomic(tbc_error *) error;
     _Atomic tbc_status status;
     atomic_bool scheduled, finished; // Each is set after its handlers have run.
+    atomic_bool cancelled, submitting;
     double start, end;
     const tbc_timing **timings; // Of commands, and then of encoders.
 };

@@ -59,7 +59,8 @@ typedef struct tbc_batch {
     size_t command_count;
     const char *bytes; // What set_bytes gave. Offsets into it are multiples of 64, and so is its address.
     size_t byte_count;
-    uint64_t log; // For tbc_kernel_context.
+    uint64_t log;                 // For tbc_kernel_context.
+    const atomic_bool *cancelled; // Any thread may set it.
     bool timed;
     double timeout;    // Seconds from its start; 0 for none.
     double start, end; // The back end sets them, on the clock of tbc_now.

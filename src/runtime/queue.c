@@ -14,6 +14,8 @@ enum {
     INLINE_UNFINISHED = 8,
 };
 
+static const double CANCEL_INTERVAL = 0.05, INTERRUPT_INTERVAL = 1e-3;
+
 // Becomes NULL when this thread itself destroys its queue.
 static _Thread_local tbc_queue *current;
 
@@ -129,14 +131,36 @@ static void hand_over(tbc_queue *queue, tbc_step *step)
     tbc_bell_ring(&queue->finisher.work);
 }
 
+static void fail_cancelled(tbc_command_buffer *commands)
+{
+    tbc_commands_fail(commands, TBC_ERROR_CANCELLED, "%s was cancelled",
+                      tbc_object_title("command buffer", commands).text);
+}
+
 // Whether the finisher must wait for it.
 static bool submit(tbc_queue *queue, tbc_step *step)
 {
     const tbc_backend *backend = queue->device->backend;
+    tbc_command_buffer *commands = step->owner;
     tbc_error *error = NULL;
-    bool started = !step->owner->error && backend->submit(queue->device, queue->stream, &step->batch, &error);
-    tbc_commands_keep_error(step->owner, error);
+    commands->submitting = true;
+    bool started =
+        !commands->error && !commands->cancelled && backend->submit(queue->device, queue->stream, &step->batch, &error);
+    commands->submitting = false;
+    if (!started && commands->cancelled)
+        fail_cancelled(commands);
+    tbc_commands_keep_error(commands, error);
     return started && backend->finish;
+}
+
+static void wait_for_event(const tbc_step *step)
+{
+    while (!tbc_event_wait(step->event, step->value, CANCEL_INTERVAL)) {
+        if (step->owner->cancelled) {
+            fail_cancelled(step->owner);
+            return;
+        }
+    }
 }
 
 // Afterwards the command buffer may be gone, and with it the queue.
@@ -146,7 +170,7 @@ static void start(tbc_queue *queue, tbc_command_buffer *commands)
     for (tbc_step *step = &commands->schedule, *next; step; step = next) {
         next = step->next;
         if (step->kind == TBC_STEP_WAIT)
-            tbc_event_wait(step->event, step->value, TBC_FOREVER);
+            wait_for_event(step);
         else if (step->kind != TBC_STEP_BATCH || submit(queue, step))
             hand_over(queue, step);
     }
@@ -320,4 +344,16 @@ void tbc_command_buffer_commit(tbc_command_buffer *commands)
     if (more)
         tbc_bell_ring(&queue->starter.work);
     tbc_release(queue);
+}
+
+void tbc_command_buffer_cancel(tbc_command_buffer *commands)
+{
+    if (!is_of_this_process(commands))
+        return;
+    tbc_queue *queue = commands->queue;
+    commands->cancelled = true;
+    while (queue->device->backend->interrupt && commands->submitting) {
+        queue->device->backend->interrupt(queue->starter.id);
+        tbc_bell_wait(&queue->progress, tbc_bell_peek(&queue->progress), tbc_deadline(INTERRUPT_INTERVAL));
+    }
 }

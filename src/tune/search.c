@@ -1,11 +1,12 @@
 // A race in rounds. Trials take turns, so that a busy spell on the machine slows them all alike, and each is judged by
-// its fastest run, since noise only ever adds time. The margin by which one may trail the leader narrows each round.
+// its fastest run, since noise only ever adds time. The margin by which one may trail the leader narrows each round,
+// and those dropped early get one more turn, in case they were only unlucky.
 #include <math.h>
 
 #include "runtime/object.h"
 #include "tune/tuner.h"
 
-enum { ROUNDS = 24, MOST_RUNS_IN_A_TURN = 4 };
+enum { ROUNDS = 24, SECOND_CHANCE = 4, MOST_RUNS_IN_A_TURN = 4 };
 
 static const double SHORTEST_TURN = 1e-3; // Seconds; quick kernels run several times in one.
 static const double FIRST_MARGIN = 0.8;   // After round r a trial may trail by this much over r.
@@ -101,9 +102,9 @@ static void race(const tbc_tuner *tuner)
 {
     for (size_t round = 1; round <= ROUNDS; round++) {
         for (size_t i = 0; i < tbc_tuner_trial_count(tuner); i++)
-            if (tbc_tuner_entrant(tuner, i)->racing)
+            if (round == SECOND_CHANCE ? tbc_tuner_trial(tuner, i)->correct : tbc_tuner_entrant(tuner, i)->racing)
                 take_turn(tuner, i, round);
-        if (!tuner->desc.exhaustive && drop_stragglers(tuner, round) <= 1)
+        if (!tuner->desc.exhaustive && drop_stragglers(tuner, round) <= 1 && round >= SECOND_CHANCE)
             return;
     }
 }

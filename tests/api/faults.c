@@ -21,7 +21,7 @@ static const char faulty[] =
     "    *out = values[*out];\n"
     "}\n";
 
-static bool run_faulty(const char *kernel, int64_t at, size_t group_size, double timeout)
+static tbc_command_buffer *encode_faulty(const char *kernel, int64_t at, size_t group_size, double timeout)
 {
     tbc_command_buffer *commands = KEEP(
         tbc_command_buffer, tbc_command_buffer_create(queue, &(tbc_command_buffer_desc){.timeout = timeout}, &error));
@@ -30,7 +30,13 @@ static bool run_faulty(const char *kernel, int64_t at, size_t group_size, double
     tbc_compute_encoder_set_buffer(encoder, buffer_of(1 << 20, NULL), 0, 0);
     tbc_compute_encoder_set_bytes(encoder, &at, sizeof at, 1);
     tbc_compute_encoder_dispatch_threadgroups(encoder, ROW(64), ROW(group_size));
-    return run_compute(encoder);
+    tbc_compute_encoder_end(encoder);
+    return commands;
+}
+
+static bool run_faulty(const char *kernel, int64_t at, size_t group_size, double timeout)
+{
+    return run_commands(encode_faulty(kernel, at, group_size, timeout));
 }
 
 static bool device_works(void)
@@ -76,6 +82,19 @@ TEST(a_time_out_stops_a_kernel_that_is_endless)
     for (int round = 0; round < 4; round++)
         FAILS(run_faulty("stray", 1, 1, 0.02), TBC_ERROR_TIMEOUT, "'stray' timed out after 0.02 s");
     OK(run_faulty("stray", 0, 1, 600));
+    OK(device_works());
+}
+
+TEST(cancelling_stops_a_kernel_that_is_endless)
+{
+    need_prompt_signals();
+    for (int round = 0; round < 4; round++) {
+        tbc_command_buffer *commands = encode_faulty("stray", 1, 1, 0);
+        tbc_command_buffer_commit(commands);
+        assert_false(tbc_command_buffer_wait_for(commands, 0.005 * round));
+        tbc_command_buffer_cancel(commands);
+        FAILS(tbc_command_buffer_wait(commands, &error), TBC_ERROR_CANCELLED, "cancelled");
+    }
     OK(device_works());
 }
 

@@ -60,6 +60,22 @@ TEST(events_order_two_queues_and_the_host)
     assert_int_equal(tbc_event_value(event), 7);
 }
 
+TEST(cancelling_ends_a_wait_and_skips_the_rest)
+{
+    tbc_buffer *value = buffer_of(4, NULL);
+    tbc_event *event = new_event();
+    tbc_command_buffer *commands = new_commands();
+    encode_step(commands, value, 10, 1);
+    tbc_command_buffer_signal_event(commands, event, 1);
+    tbc_command_buffer_wait_for_event(commands, event, 2);
+    encode_step(commands, value, 10, 2);
+    tbc_command_buffer_commit(commands);
+    assert_true(tbc_event_wait(event, 1, 60));
+    tbc_command_buffer_cancel(commands);
+    FAILS(tbc_command_buffer_wait(commands, &error), TBC_ERROR_CANCELLED, "cancelled");
+    assert_int_equal(value_of(value), 1);
+}
+
 static void note_status(tbc_command_buffer *commands, void *log)
 {
     bool finished = tbc_command_buffer_end_time(commands) > 0;

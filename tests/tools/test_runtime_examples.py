@@ -1,0 +1,20 @@
+"""Each example checks its own result, and exits with 0 only if it is right."""
+
+import os
+import subprocess
+
+import pytest
+from driver import TOOL
+
+
+@pytest.mark.parametrize(
+    ("line", "written"),
+    [("gradient", ["gradient.png"]), ("ping_pong 70 9", []), ("variants 1001", ["variants-tuning.json"])],
+)
+def test_example(device, tmp_path, line, written):
+    name, *arguments = line.split()
+    environment = os.environ | {"TOMBAC_DEVICE": device}
+    subprocess.run(
+        [TOOL.parent / "examples" / name, *arguments], cwd=tmp_path, env=environment, check=True, timeout=300
+    )
+    assert [path.name for path in tmp_path.iterdir()] == written
