@@ -1,126 +1,97 @@
-// Checks and performs the loads, stores and atomics of one SIMD-group.
+// Checks and performs the loads, stores and atomics of one SIMD-group, an object at a time. There is usually just one.
 #include <string.h>
 
 #include "check/watch.h"
-
-// Where each lane's access lands.
-typedef struct targets {
-    uint32_t sound;    // The lanes that stay inside their object.
-    uint32_t racing;   // Those that need the history.
-    uint32_t shadowed; // Those in private or threadgroup memory.
-    uint32_t tags[TBC_SIMD_WIDTH];
-    char *bytes[TBC_SIMD_WIDTH];
-    uint16_t *shadows[TBC_SIMD_WIDTH];
-} targets;
 
 static bool writes(const tbc_site *site)
 {
     return site->kind != TBC_SITE_LOAD && site->kind != TBC_SITE_ATOMIC_LOAD;
 }
 
-static void record(tbc_watch *watch, tbc_finding_kind kind, const tbc_site *site, uint32_t tag, uint64_t offset,
-                   uint32_t thread)
+static const tbc_checked_object *object_of(const tbc_watch *watch, const tbc_lane_access *access)
 {
-    const tbc_argument *argument = watch->objects[tag].argument;
+    return &watch->objects[access->tag];
+}
+
+static void record(tbc_watch *watch, tbc_finding_kind kind, const tbc_lane_access *access, uint32_t lane)
+{
+    const tbc_argument *argument = object_of(watch, access)->argument;
+    tbc_incident incident = {
+        .kind = kind, .site = access->site, .tag = access->tag, .offset = (int64_t)access->offsets[lane]};
     if (!argument || argument->used) // Only a discarded load reaches an unused argument, which may stay unbound.
-        tbc_record_incident(watch, &(tbc_incident){.kind = kind, .site = site, .tag = tag, .offset = (int64_t)offset},
-                            thread);
+        tbc_record_incident(watch, &incident, access->first_thread + lane);
 }
 
-static void resolve_lane(tbc_watch *watch, const tbc_site *site, uint32_t lane, uint32_t thread, targets *to)
+static uint32_t tag_of(tbc_watch *watch, uint64_t pointer)
 {
-    uint64_t pointer = watch->lanes.address[lane], address = pointer & TBC_ADDRESS_BITS;
     uint32_t tag = (uint32_t)(pointer >> TBC_TAG_SHIFT);
-    tag = !tag                                                    ? tbc_objects_find(watch, address, TBC_OBJECT_TEXTURE)
-          : tag < watch->object_count && watch->objects[tag].name ? tag
-                                                                  : 0;
-    const tbc_checked_object *object = &watch->objects[tag];
-    uint64_t offset = tag ? address - object->origin : pointer;
-    bool forbidden = writes(site) && (object->kind == TBC_OBJECT_TABLE || object->kind == TBC_OBJECT_RECORD);
-    if (offset >= object->size || site->span > object->size - offset || forbidden) {
-        record(watch, TBC_FINDING_OUT_OF_BOUNDS, site, tag, offset, thread);
-        return;
-    }
-    if (address & (site->alignment - 1)) {
-        record(watch, TBC_FINDING_MISALIGNED, site, tag, offset, thread);
-        if (site->kind > TBC_SITE_STORE) // The kernel does atomics itself, and must not fault.
-            return;
-    }
-    offset += thread * object->stride;
-    to->tags[lane] = tag;
-    to->bytes[lane] = object->bytes + offset;
-    to->shadows[lane] = object->shadow ? object->shadow + offset : NULL;
-    to->sound |= 1U << lane;
-    to->racing |= (uint32_t)(object->may_race || (writes(site) && !object->stride)) << lane;
-    to->shadowed |= (uint32_t)(object->shadow != NULL) << lane;
+    if (!tag)
+        return tbc_objects_find(watch, pointer, TBC_OBJECT_TEXTURE);
+    return tag < watch->object_count && watch->objects[tag].name ? tag : 0;
 }
 
-// Usually every lane is well inside one object.
-static bool resolve_together(const tbc_watch *watch, const tbc_site *site, uint32_t mask, uint32_t first_thread,
-                             targets *to)
-{
-    uint64_t first = watch->lanes.address[__builtin_ctz(mask)];
-    uint32_t tag = first >> TBC_TAG_SHIFT ? (uint32_t)(first >> TBC_TAG_SHIFT) : watch->recent_tag;
-    const tbc_checked_object *object = tag < watch->object_count ? &watch->objects[tag] : NULL;
-    if (!object || object->size < site->span || (writes(site) && !object->may_race && !object->stride))
-        return false;
-    uint64_t origin = (first & ~TBC_ADDRESS_BITS) | object->origin, last = object->size - site->span;
-    uint64_t below = 0, above = 0;
-    TBC_EACH_LANE (lane, mask) {
-        uint64_t offset = watch->lanes.address[lane] - origin;
-        below |= offset;
-        above |= last - offset;
-        offset += (first_thread + lane) * object->stride;
-        to->tags[lane] = tag;
-        to->bytes[lane] = tbc_pointer((uintptr_t)object->bytes + offset);
-        to->shadows[lane] = tbc_pointer((uintptr_t)object->shadow + offset * sizeof(uint16_t));
-    }
-    if ((below | above) >> 63 || (below | origin) & (site->alignment - 1))
-        return false;
-    to->sound = mask;
-    to->racing = object->may_race ? mask : 0;
-    to->shadowed = object->shadow ? mask : 0;
-    return true;
-}
-
-static void add_to_history(tbc_watch *watch, tbc_access_record *access, const targets *to, uint32_t lane)
+// The lanes of `mask` that point into the same object as its first, and are sound, become the access. Returns the
+// lanes that are left.
+static uint32_t resolve_slowly(tbc_watch *watch, tbc_lane_access *access, uint32_t mask)
 {
     const tbc_site *site = access->site;
-    const tbc_checked_object *object = &watch->objects[to->tags[lane]];
-    access->memory = object->memory;
-    bool reported = false;
-    for (const tbc_field *run = site->runs; run < site->runs + site->run_count; run++) {
-        tbc_race race;
-        if (!tbc_history_add(watch, access, (uintptr_t)to->bytes[lane] + run->offset, run->size, &race) || reported)
+    access->mask = 0;
+    TBC_EACH_LANE (lane, mask) {
+        uint64_t pointer = watch->lanes.address[lane];
+        if (tag_of(watch, pointer) != access->tag)
             continue;
-        bool is_mild = race.same_value || race.relation == TBC_SAME_SIMDGROUP;
-        tbc_incident incident = {.kind = TBC_FINDING_RACE,
-                                 .severity = is_mild ? TBC_SEVERITY_WARNING : TBC_SEVERITY_ERROR,
-                                 .site = site,
-                                 .tag = to->tags[lane],
-                                 .offset = to->bytes[lane] - object->bytes,
-                                 .race = race};
-        tbc_record_incident(watch, &incident, access->thread);
-        reported = !is_mild;
+        mask &= ~(1U << lane);
+        const tbc_checked_object *object = object_of(watch, access);
+        uint64_t offset = access->offsets[lane] = access->tag ? (pointer & TBC_ADDRESS_BITS) - object->origin : pointer;
+        bool forbidden = writes(site) && (object->kind == TBC_OBJECT_TABLE || object->kind == TBC_OBJECT_RECORD);
+        bool stray = offset >= object->size || site->span > object->size - offset || forbidden;
+        bool misaligned = pointer & (site->alignment - 1);
+        if (stray || misaligned)
+            record(watch, stray ? TBC_FINDING_OUT_OF_BOUNDS : TBC_FINDING_MISALIGNED, access, lane);
+        if (!stray && (!misaligned || site->kind <= TBC_SITE_STORE)) // The kernel does atomics, and must not fault.
+            access->mask |= 1U << lane;
     }
+    return mask;
 }
 
-static uint32_t load_shadow(tbc_watch *watch, const tbc_site *site, const targets *from, uint32_t lane,
-                            const tbc_field *field)
+// The same, but first tries a loop that vectorises.
+static uint32_t resolve(tbc_watch *watch, tbc_lane_access *access, uint32_t mask)
 {
-    const uint16_t *shadow = from->shadows[lane] + field->offset;
-    uint32_t size = field->size;
-    static const uint16_t sound[sizeof(uint64_t)];
-    if (size == sizeof(uint32_t) ? memcmp(shadow, sound, 4 * sizeof *shadow) == 0
-                                 : memcmp(shadow, sound, size * sizeof *shadow) == 0)
-        return 0;
-    watch->unset_objects[site->index] = from->tags[lane];
+    const tbc_site *site = access->site;
+    uint64_t first = watch->lanes.address[__builtin_ctz(mask)];
+    access->tag = tag_of(watch, first);
+    const tbc_checked_object *object = object_of(watch, access);
+    if (object->size < site->span || (writes(site) && !object->may_race && !object->stride))
+        return resolve_slowly(watch, access, mask);
+    memcpy(access->offsets, watch->lanes.address, sizeof access->offsets);
+    TBC_EACH_LANE (lane, ~mask)
+        access->offsets[lane] = first;
+    uint64_t origin = (first & ~TBC_ADDRESS_BITS) | object->origin, last = object->size - site->span, below = 0,
+             above = 0;
+    for (uint32_t lane = 0; lane < TBC_SIMD_WIDTH; lane++) {
+        uint64_t offset = access->offsets[lane] -= origin;
+        below |= offset;
+        above |= last - offset;
+    }
+    if ((below | above) >> 63 || (below | origin) & (site->alignment - 1))
+        return resolve_slowly(watch, access, mask);
+    access->mask = mask;
+    return 0;
+}
+
+static uint32_t load_shadow(tbc_watch *watch, const tbc_lane_access *access, uint32_t lane, const tbc_field *field)
+{
+    const uint16_t *shadow = object_of(watch, access)->shadow + access->offsets[lane] + field->offset;
     uint32_t bytes = 0, origin = 0;
-    for (uint32_t i = 0; i < size; i++) {
+    for (uint32_t i = 0; i < field->size; i++) {
         bytes |= (uint32_t)(shadow[i] != 0) << i;
         origin = shadow[i] ? shadow[i] : origin;
     }
-    return TBC_SHADOW_UNSET | (origin == TBC_NEVER_SET ? site->index : origin - 1) << TBC_SHADOW_SITE_SHIFT | bytes;
+    if (!bytes)
+        return 0;
+    watch->unset_objects[access->site->index] = access->tag;
+    return TBC_SHADOW_UNSET | (origin == TBC_NEVER_SET ? access->site->index : origin - 1) << TBC_SHADOW_SITE_SHIFT |
+           bytes;
 }
 
 static void store_shadow(uint16_t *shadow, uint32_t size, uint32_t value)
@@ -142,130 +113,170 @@ static void tag_pointers(tbc_watch *watch, tbc_lane_values *values, uint32_t mas
     }
 }
 
-#define GATHER(member)                                                                                                 \
-    TBC_EACH_LANE (lane, from->sound)                                                                                  \
-    memcpy(&values->member[lane], from->bytes[lane] + offset, sizeof values->member[lane])
+// Calls `function` with a constant for its last argument, so that its copies and comparisons become single moves.
+#define WITH_SIZE(size, function, ...)                                                                                 \
+    ((size) == 4   ? function(__VA_ARGS__, 4)                                                                          \
+     : (size) == 2 ? function(__VA_ARGS__, 2)                                                                          \
+     : (size) == 1 ? function(__VA_ARGS__, 1)                                                                          \
+                   : function(__VA_ARGS__, 8))
+#define SIZED static inline __attribute__((always_inline))
 
-static void gather(tbc_lane_values *values, const targets *from, uint32_t offset, uint32_t size)
+// Returns the lanes whose bytes have a shadow that is not sound.
+SIZED uint32_t gather(const tbc_checked_object *object, const tbc_lane_access *access, uint32_t offset, char *values,
+                      size_t size)
 {
-    switch (size) {
-    case sizeof(uint8_t): GATHER(bytes); break;
-    case sizeof(uint16_t): GATHER(shorts); break;
-    case sizeof(uint32_t): GATHER(words); break;
-    default: GATHER(longs); break;
+    static const uint16_t sound[sizeof(uint64_t)];
+    const char *bytes = object->bytes + offset;
+    const uint16_t *shadow = object->shadow;
+    uint32_t unsound = 0;
+    TBC_EACH_LANE (lane, access->mask) {
+        uint64_t at = access->offsets[lane];
+        memcpy(values + lane * size, bytes + at, size);
+        if (shadow && memcmp(shadow + offset + at, sound, size * sizeof *shadow) != 0)
+            unsound |= 1U << lane;
     }
+    return unsound;
 }
 
-static void load_shadows(tbc_watch *watch, const tbc_site *site, const targets *from, uint32_t index)
+// Returns the lanes that change their bytes.
+SIZED uint32_t scatter(const tbc_checked_object *object, const tbc_lane_access *access, uint32_t offset,
+                       const char *values, size_t size)
 {
-    const tbc_field *field = &site->fields[index];
-    uint32_t *shadows = watch->lanes.shadows[index];
-    memset(shadows, 0, sizeof watch->lanes.shadows[index]);
-    TBC_EACH_LANE (lane, from->shadowed)
-        shadows[lane] = load_shadow(watch, site, from, lane, field);
+    char *bytes = object->bytes + offset;
+    uint16_t *shadow = object->shadow;
+    uint32_t changed = 0;
+    TBC_EACH_LANE (lane, access->mask) {
+        uint64_t at = access->offsets[lane];
+        changed |= (uint32_t)(memcmp(bytes + at, values + lane * size, size) != 0) << lane;
+        memcpy(bytes + at, values + lane * size, size);
+        if (shadow)
+            memset(shadow + offset + at, 0, size * sizeof *shadow);
+    }
+    return changed;
 }
 
-// A suppressed load gives zeros.
-static void load(tbc_watch *watch, const tbc_site *site, const targets *from, uint32_t mask)
+static void load(tbc_watch *watch, const tbc_lane_access *access)
 {
-    for (uint32_t i = 0; i < site->field_count; i++) {
-        const tbc_field *field = &site->fields[i];
-        tbc_lane_values *values = &watch->lanes.values[i];
+    for (uint32_t i = 0; i < access->site->field_count; i++) {
+        const tbc_field *field = &access->site->fields[i];
+        const tbc_checked_object *object = object_of(watch, access);
         if (field->flags & TBC_FIELD_IDLE)
             continue;
-        if (from->sound != mask)
-            memset(values, 0, sizeof *values);
-        gather(values, from, field->offset, field->size);
-        if (field->flags & TBC_FIELD_POINTER)
-            tag_pointers(watch, values, from->sound & ~from->shadowed);
-        if (field->flags & TBC_FIELD_SHADOW)
-            load_shadows(watch, site, from, i);
+        uint32_t unsound =
+            WITH_SIZE(field->size, gather, object, access, field->offset, (char *)&watch->lanes.values[i]);
+        TBC_EACH_LANE (lane, unsound)
+            watch->lanes.shadows[i][lane] = load_shadow(watch, access, lane, field);
+        if (field->flags & TBC_FIELD_POINTER && !object->shadow)
+            tag_pointers(watch, &watch->lanes.values[i], access->mask);
     }
-}
-
-// Returns whether the bytes changed.
-static bool store_field(char *to, const tbc_lane_values *values, uint32_t lane, uint32_t size)
-{
-    const char *from = (const char *)values + (size_t)lane * size;
-    bool common = size == sizeof(uint32_t),
-         changes = common ? memcmp(to, from, sizeof(uint32_t)) != 0 : memcmp(to, from, size) != 0;
-    if (common)
-        memcpy(to, from, sizeof(uint32_t));
-    else
-        memcpy(to, from, size);
-    return changes;
 }
 
 // Unsound values may pass through private and threadgroup memory. They are faults once they leave the threadgroup.
-static bool store_lane(tbc_watch *watch, const tbc_site *site, const targets *to, uint32_t lane, uint32_t thread)
+// Returns the lanes that have been reported.
+static uint32_t store_shadows(tbc_watch *watch, const tbc_lane_access *access, uint32_t index, uint32_t reported)
 {
-    bool changes = false, stays_inside = to->shadowed >> lane & 1;
-    uint32_t gravest = 0;
-    for (uint32_t i = 0; i < site->field_count; i++) {
-        const tbc_field *field = &site->fields[i];
-        uint32_t shadow = field->flags & TBC_FIELD_SHADOW ? watch->lanes.shadows[i][lane] : 0;
-        if (stays_inside)
-            store_shadow(to->shadows[lane] + field->offset, field->size, shadow);
-        else if (field->flags & TBC_FIELD_POINTER)
+    const tbc_field *field = &access->site->fields[index];
+    const tbc_checked_object *object = object_of(watch, access);
+    TBC_EACH_LANE (lane, field->flags & TBC_FIELD_SHADOW ? access->mask : 0) {
+        uint32_t shadow = watch->lanes.shadows[index][lane];
+        if (shadow < TBC_SHADOW_UNSET)
+            continue;
+        if (object->shadow) {
+            store_shadow(object->shadow + access->offsets[lane] + field->offset, field->size, shadow);
+        } else if (!(field->flags & TBC_FIELD_IDLE) && !(reported >> lane & 1)) {
+            tbc_record_unsound(watch, access->site, shadow, access->first_thread + lane);
+            reported |= 1U << lane;
+        }
+    }
+    return reported;
+}
+
+static void store(tbc_watch *watch, tbc_lane_access *access)
+{
+    const tbc_checked_object *object = object_of(watch, access);
+    uint32_t reported = 0;
+    access->changed = 0;
+    for (uint32_t i = 0; i < access->site->field_count; i++) {
+        const tbc_field *field = &access->site->fields[i];
+        TBC_EACH_LANE (lane, field->flags & TBC_FIELD_POINTER && !object->shadow ? access->mask : 0)
             watch->lanes.values[i].longs[lane] &= TBC_ADDRESS_BITS;
-        changes |= store_field(to->bytes[lane] + field->offset, &watch->lanes.values[i], lane, field->size);
-        gravest = !(field->flags & TBC_FIELD_IDLE) && shadow > gravest ? shadow : gravest;
+        access->changed |=
+            WITH_SIZE(field->size, scatter, object, access, field->offset, (char *)&watch->lanes.values[i]);
+        reported = store_shadows(watch, access, i, reported);
     }
-    if (!stays_inside && gravest >= TBC_SHADOW_UNSET)
-        tbc_record_unsound(watch, site, gravest, thread);
-    return changes;
 }
 
-// A suppressed atomic acts on a spare word.
-static void prepare_atomic(tbc_watch *watch, const tbc_site *site, const targets *to, uint32_t lane, uint32_t thread)
+static void prepare_atomics(tbc_watch *watch, const tbc_lane_access *access)
 {
+    const tbc_site *site = access->site;
+    const tbc_checked_object *object = object_of(watch, access);
     tbc_check_lanes *lanes = &watch->lanes;
-    uint32_t size = site->fields[0].size, operand = writes(site) ? lanes->shadows[0][lane] : 0, result = 0;
-    lanes->values[0].longs[lane] = 0;
-    lanes->address[lane] = (uintptr_t)(to->sound >> lane & 1 ? (void *)to->bytes[lane] : &lanes->values[0].longs[lane]);
-    if (to->shadowed >> lane & 1) {
-        result = load_shadow(watch, site, to, lane, site->fields);
-        if (site->kind == TBC_SITE_ATOMIC_STORE || operand > result)
-            store_shadow(to->shadows[lane], size, operand);
-    } else if (operand >= TBC_SHADOW_UNSET) {
-        tbc_record_unsound(watch, site, operand, thread);
+    TBC_EACH_LANE (lane, access->mask) {
+        uint32_t operand = writes(site) ? lanes->shadows[0][lane] : 0;
+        uint32_t result = object->shadow ? load_shadow(watch, access, lane, site->fields) : 0;
+        if (object->shadow && (site->kind == TBC_SITE_ATOMIC_STORE || operand > result))
+            store_shadow(object->shadow + access->offsets[lane], site->fields->size, operand);
+        else if (!object->shadow && operand >= TBC_SHADOW_UNSET)
+            tbc_record_unsound(watch, site, operand, access->first_thread + lane);
+        lanes->address[lane] = (uintptr_t)(object->bytes + access->offsets[lane]);
+        lanes->shadows[0][lane] = result;
     }
-    lanes->shadows[0][lane] = result;
 }
 
-static void check_addresses(tbc_watch *watch, const tbc_site *site, uint32_t mask, uint32_t first_thread)
+static void perform(tbc_watch *watch, tbc_lane_access *access)
+{
+    const tbc_checked_object *object = object_of(watch, access);
+    TBC_EACH_LANE (lane, object->stride ? access->mask : 0)
+        access->offsets[lane] += (access->first_thread + lane) * object->stride;
+    access->changed = UINT32_MAX;
+    if (access->site->kind == TBC_SITE_STORE)
+        store(watch, access);
+    if (object->may_race || (writes(access->site) && !object->stride))
+        tbc_history_add(watch, access);
+    if (access->site->kind == TBC_SITE_LOAD)
+        load(watch, access);
+    else if (access->site->kind != TBC_SITE_STORE)
+        prepare_atomics(watch, access);
+}
+
+// A suppressed load gives zeros, and a suppressed atomic acts on a spare word.
+static void suppress(tbc_check_lanes *lanes, const tbc_site *site, uint32_t mask)
+{
+    TBC_EACH_LANE (lane, site->kind == TBC_SITE_STORE ? 0 : mask) {
+        for (uint32_t i = 0; i < site->field_count; i++) {
+            memset((char *)&lanes->values[i] + (size_t)lane * site->fields[i].size, 0, site->fields[i].size);
+            lanes->shadows[i][lane] = 0;
+        }
+        lanes->address[lane] = (uintptr_t)&lanes->values[0] + (size_t)lane * site->fields->size;
+    }
+}
+
+static void check_addresses(tbc_watch *watch, const tbc_lane_access *access, uint32_t mask)
 {
     uint32_t any = 0;
     for (uint32_t lane = 0; lane < TBC_SIMD_WIDTH; lane++)
         any |= watch->lanes.address_shadow[lane];
     TBC_EACH_LANE (lane, any ? mask : 0)
         if (watch->lanes.address_shadow[lane])
-            tbc_record_unsound(watch, site, watch->lanes.address_shadow[lane] | TBC_USED_AS_ADDRESS,
-                               first_thread + lane);
+            tbc_record_unsound(watch, access->site, watch->lanes.address_shadow[lane] | TBC_USED_AS_ADDRESS,
+                               access->first_thread + lane);
 }
 
 void tbc_check_access(tbc_watch *watch, const tbc_site *site, uint32_t mask, uint32_t simdgroup)
 {
-    uint32_t first_thread = simdgroup * TBC_SIMD_WIDTH;
+    tbc_lane_access access;
+    access.site = site;
+    access.first_thread = simdgroup * TBC_SIMD_WIDTH;
     if (site->detail)
-        check_addresses(watch, site, mask, first_thread);
-    targets to;
-    if (!resolve_together(watch, site, mask, first_thread, &to)) {
-        to.sound = to.racing = to.shadowed = 0;
-        TBC_EACH_LANE (lane, mask)
-            resolve_lane(watch, site, lane, first_thread + lane, &to);
+        check_addresses(watch, &access, mask);
+    for (uint32_t i = 0; site->kind == TBC_SITE_LOAD && i < site->field_count; i++)
+        if (site->fields[i].flags & TBC_FIELD_SHADOW)
+            memset(watch->lanes.shadows[i], 0, sizeof watch->lanes.shadows[i]);
+    while (mask) {
+        uint32_t left = resolve(watch, &access, mask);
+        if (access.mask)
+            perform(watch, &access);
+        suppress(&watch->lanes, site, mask & ~left & ~access.mask);
+        mask = left;
     }
-    tbc_access_record access = {.site = site, .changes = true};
-    TBC_EACH_LANE (lane, site->kind == TBC_SITE_STORE ? to.sound : to.racing) {
-        access.thread = first_thread + lane;
-        if (site->kind == TBC_SITE_STORE)
-            access.changes = store_lane(watch, site, &to, lane, access.thread);
-        if (to.racing >> lane & 1)
-            add_to_history(watch, &access, &to, lane);
-    }
-    if (site->kind == TBC_SITE_LOAD)
-        load(watch, site, &to, mask);
-    else if (site->kind != TBC_SITE_STORE)
-        TBC_EACH_LANE (lane, mask)
-            prepare_atomic(watch, site, &to, lane, first_thread + lane);
 }

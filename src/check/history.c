@@ -20,6 +20,13 @@ typedef struct tbc_history_page {
     stamp *planes[PLANES]; // By tbc_site_kind. Updates count as atomic stores.
 } page;
 
+typedef struct thread_access {
+    const tbc_site *site;
+    tbc_memory_kind memory;
+    uint32_t thread;
+    bool changes;
+} thread_access;
+
 static const unsigned conflicting_planes[PLANES] = {
     [TBC_SITE_LOAD] = 1 << TBC_SITE_STORE | 1 << TBC_SITE_ATOMIC_STORE,
     [TBC_SITE_STORE] = (1 << PLANES) - 1,
@@ -53,6 +60,8 @@ static bool grow(tbc_history *history)
 
 static page *find_page(tbc_history *history, uint64_t number)
 {
+    if (history->recent && history->recent->number == number)
+        return history->recent;
     if (2 * history->count >= history->capacity && !grow(history))
         return NULL;
     page **slot = slot_of(history, number);
@@ -141,7 +150,7 @@ static uint32_t thread_of(stamp earlier)
 }
 
 // With its flags, a stamp stands for several accesses; this gives the relation of the least ordered.
-static inline tbc_relation relate(const tbc_watch *watch, const tbc_access_record *access, stamp earlier)
+static tbc_relation relate(const tbc_watch *watch, const thread_access *access, stamp earlier)
 {
     const tbc_group_state *group = &watch->group;
     uint64_t time = earlier >> TIME_SHIFT;
@@ -167,7 +176,7 @@ static bool is_graver(const tbc_race *a, const tbc_race *b)
     return a->same_value ? b->relation == TBC_SAME_SIMDGROUP : a->relation > TBC_SAME_SIMDGROUP;
 }
 
-static void note_race(const tbc_watch *watch, const tbc_access_record *access, stamp earlier, bool repeats_value,
+static void note_race(const tbc_watch *watch, const thread_access *access, stamp earlier, bool repeats_value,
                       tbc_race *gravest)
 {
     tbc_relation relation = relate(watch, access, earlier);
@@ -185,7 +194,7 @@ static void note_race(const tbc_watch *watch, const tbc_access_record *access, s
         *gravest = race;
 }
 
-static inline stamp merge(stamp earlier, tbc_relation relation, stamp now)
+static stamp merge(stamp earlier, tbc_relation relation, stamp now)
 {
     if (relation <= TBC_SAME_THREAD)
         return now;
@@ -196,17 +205,26 @@ static inline stamp merge(stamp earlier, tbc_relation relation, stamp now)
 
 // Threads that all store one value may each read it back. So the last store's stamp is kept, and its flags, which
 // remember the others, count only against a store of another value.
-static inline stamp merge_store(const tbc_access_record *access, stamp earlier, tbc_relation relation, stamp now)
+static stamp merge_store(const thread_access *access, stamp earlier, tbc_relation relation, stamp now)
 {
     if (relation <= TBC_SAME_THREAD || access->changes)
         return now;
     return now | (earlier & FLAGS) | (relation == TBC_SAME_SIMDGROUP ? OTHER_LANES : OTHER_SIMDGROUPS);
 }
 
-static inline void add_to_cell(const tbc_watch *watch, const tbc_access_record *access, const page *p, size_t cell,
-                               tbc_race *race)
+static unsigned plane_of(const tbc_site *site)
 {
-    unsigned own = TBC_MIN(access->site->kind, TBC_SITE_ATOMIC_STORE);
+    return TBC_MIN(site->kind, TBC_SITE_ATOMIC_STORE);
+}
+
+static stamp stamp_now(const tbc_watch *watch, const tbc_site *site, uint32_t thread)
+{
+    return watch->now << TIME_SHIFT | (stamp)site->index << SITE_SHIFT | thread << THREAD_SHIFT;
+}
+
+static void add_to_cell(const tbc_watch *watch, const thread_access *access, const page *p, size_t cell, tbc_race *race)
+{
+    unsigned own = plane_of(access->site);
     // A store that only repeats a racing one is as harmless to readers as it is to that store.
     bool repeats_value = !access->changes && relate(watch, access, p->planes[own][cell]) > TBC_SAME_THREAD;
     for (unsigned planes = conflicting_planes[own]; planes; planes &= planes - 1) {
@@ -218,25 +236,127 @@ static inline void add_to_cell(const tbc_watch *watch, const tbc_access_record *
             note_race(watch, access, earlier, repeats_value && plane <= TBC_SITE_STORE, race);
     }
     stamp *kept = &p->planes[own][cell];
-    stamp now = watch->now << TIME_SHIFT | (stamp)access->site->index << SITE_SHIFT | access->thread << THREAD_SHIFT;
+    stamp now = stamp_now(watch, access->site, access->thread);
     tbc_relation relation = relate(watch, access, *kept);
     *kept = own == TBC_SITE_STORE ? merge_store(access, *kept, relation, now) : merge(*kept, relation, now);
 }
 
-bool tbc_history_add(tbc_watch *watch, const tbc_access_record *access, uint64_t address, uint32_t size, tbc_race *race)
+static void add_bytes(tbc_watch *watch, const thread_access *access, uint64_t address, uint32_t size, tbc_race *race)
 {
-    unsigned own = TBC_MIN(access->site->kind, TBC_SITE_ATOMIC_STORE);
-    race->relation = TBC_ORDERED;
     while (size) {
         uint32_t offset = address % PAGE_BYTES, part = TBC_MIN(size, PAGE_BYTES - offset);
-        const page *p = watch->history.recent;
-        if (!p || p->number != address >> PAGE_SHIFT || !p->planes[own] || (offset | part) & ((1U << p->shift) - 1))
-            p = prepare_page(&watch->history, address, part, own);
+        const page *p = prepare_page(&watch->history, address, part, plane_of(access->site));
         watch->starved |= !p;
         for (size_t cell = p ? offset >> p->shift : 0; p && cell < (offset + part) >> p->shift; cell++)
             add_to_cell(watch, access, p, cell, race);
         address += part;
         size -= part;
     }
-    return race->relation != TBC_ORDERED;
+}
+
+static void add_lane(tbc_watch *watch, const tbc_lane_access *lanes, uint32_t lane)
+{
+    const tbc_site *site = lanes->site;
+    const tbc_checked_object *object = &watch->objects[lanes->tag];
+    thread_access access = {site, object->memory, lanes->first_thread + lane, lanes->changed >> lane & 1};
+    tbc_race race = {0};
+    for (const tbc_field *run = site->runs; run < site->runs + site->run_count; run++)
+        add_bytes(watch, &access, (uintptr_t)object->bytes + lanes->offsets[lane] + run->offset, run->size, &race);
+    if (race.relation == TBC_ORDERED)
+        return;
+    bool is_mild = race.same_value || race.relation == TBC_SAME_SIMDGROUP;
+    tbc_incident incident = {.kind = TBC_FINDING_RACE,
+                             .severity = is_mild ? TBC_SEVERITY_WARNING : TBC_SEVERITY_ERROR,
+                             .site = site,
+                             .tag = lanes->tag,
+                             .offset = (int64_t)lanes->offsets[lane],
+                             .race = race};
+    tbc_record_incident(watch, &incident, access.thread);
+}
+
+// What `relate` needs in a threadgroup that has not fenced, as stamps to compare with.
+typedef struct shortcut {
+    stamp group_start, lanes_ordered;
+    stamp ordered_from, ordered_span;
+} shortcut;
+
+static inline bool is_quiet(shortcut times, stamp earlier, stamp now)
+{
+    return earlier - times.ordered_from < times.ordered_span || !earlier ||
+           (earlier >= times.group_start && !((earlier ^ now) & ((1 << SITE_SHIFT) - 1)));
+}
+
+// What add_to_cell does where it is plain that nothing races. False where it is not.
+static inline bool add_quietly(shortcut times, stamp *kept, stamp first_rival, stamp second_rival, stamp now)
+{
+    if (!is_quiet(times, first_rival, now) || !is_quiet(times, second_rival, now))
+        return false;
+    stamp earlier = *kept, simdgroup_bits = (TBC_MAX_GROUP_THREADS - TBC_SIMD_WIDTH) << THREAD_SHIFT;
+    if (is_quiet(times, earlier, now))
+        *kept = now;
+    else if (earlier >= times.group_start && (earlier & OTHER_SIMDGROUPS || (earlier ^ now) & simdgroup_bits))
+        *kept = earlier | OTHER_SIMDGROUPS;
+    else if (earlier >= times.group_start)
+        *kept = earlier < times.lanes_ordered ? now : earlier | OTHER_LANES;
+    return true;
+}
+
+// A page as the quick loop sees it. `kept` is NULL if the loop cannot use it.
+typedef struct page_view {
+    uint64_t number;
+    unsigned shift;
+    stamp *kept;
+    const stamp *rivals[2];
+} page_view;
+
+static page_view view_page(tbc_history *history, uint64_t address, uint32_t size, unsigned own)
+{
+    static const stamp untouched[PAGE_BYTES];
+    const page *p = prepare_page(history, address, size, own);
+    page_view view = {address >> PAGE_SHIFT, p ? p->shift : 0, p ? p->planes[own] : NULL, {untouched, untouched}};
+    for (unsigned plane = 0, found = 0; p && plane < PLANES; plane++) {
+        if (!(conflicting_planes[own] >> plane & 1) || !p->planes[plane])
+            continue;
+        if (found == TBC_COUNT(view.rivals))
+            view.kept = NULL;
+        else
+            view.rivals[found++] = p->planes[plane];
+    }
+    return view;
+}
+
+// Returns the lanes that need a closer look.
+static uint32_t add_run_quickly(tbc_watch *watch, const tbc_lane_access *access, tbc_field run, shortcut times)
+{
+    uint64_t base = (uintptr_t)watch->objects[access->tag].bytes + run.offset;
+    stamp first = stamp_now(watch, access->site, access->first_thread);
+    page_view view = {.number = UINT64_MAX};
+    uint32_t left = 0;
+    TBC_EACH_LANE (lane, access->mask) {
+        uint64_t address = base + access->offsets[lane];
+        uint32_t offset = address % PAGE_BYTES, end = offset + run.size;
+        if (address >> PAGE_SHIFT != view.number || (offset | end) & ((1U << view.shift) - 1))
+            view = view_page(&watch->history, address, run.size, plane_of(access->site));
+        bool quiet = view.kept && end <= PAGE_BYTES;
+        for (size_t cell = offset >> view.shift; quiet && cell < end >> view.shift; cell++)
+            quiet = add_quietly(times, &view.kept[cell], view.rivals[0][cell], view.rivals[1][cell],
+                                first | lane << THREAD_SHIFT);
+        left |= (uint32_t)!quiet << lane;
+    }
+    return left;
+}
+
+void tbc_history_add(tbc_watch *watch, const tbc_lane_access *access)
+{
+    const tbc_group_state *group = &watch->group;
+    const tbc_simdgroup_state *simdgroup = &group->simdgroups[access->first_thread / TBC_SIMD_WIDTH];
+    tbc_memory_kind memory = watch->objects[access->tag].memory;
+    shortcut times = {group->start << TIME_SHIFT, simdgroup->ordered[memory] << TIME_SHIFT, 0, 0};
+    times.ordered_from = memory == TBC_MEMORY_THREADGROUP ? 0 : times.group_start;
+    times.ordered_span = (TBC_MAX(group->start, group->ordered[memory]) << TIME_SHIFT) - times.ordered_from;
+    uint32_t left = group->has_fenced || simdgroup->fenced[memory] ? access->mask : 0;
+    for (uint32_t run = 0; run < access->site->run_count && left != access->mask; run++)
+        left |= add_run_quickly(watch, access, access->site->runs[run], times);
+    TBC_EACH_LANE (lane, left)
+        add_lane(watch, access, lane);
 }

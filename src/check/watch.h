@@ -148,16 +148,16 @@ uint32_t tbc_objects_of_texture(tbc_watch *watch, const tbc_texture *texture);
 // access.c
 void tbc_check_access(tbc_watch *watch, const tbc_site *site, uint32_t mask, uint32_t simdgroup);
 
-// history.c. Records an access by `thread` of this threadgroup, and finds the gravest race that it is part of.
-// `changes` is false for a store that leaves memory as it was.
-typedef struct tbc_access_record {
+// Lanes of one SIMD-group that touch one object, within its bounds.
+typedef struct tbc_lane_access {
     const tbc_site *site;
-    tbc_memory_kind memory;
-    uint32_t thread;
-    bool changes;
-} tbc_access_record;
-bool tbc_history_add(tbc_watch *watch, const tbc_access_record *access, uint64_t address, uint32_t size,
-                     tbc_race *race);
+    uint32_t first_thread, mask, tag;
+    uint32_t changed; // The lanes of a store that do not leave memory as it was.
+    uint64_t offsets[TBC_SIMD_WIDTH];
+} tbc_lane_access;
+
+// history.c. Remembers the access, and records the races that it is part of.
+void tbc_history_add(tbc_watch *watch, const tbc_lane_access *access);
 void tbc_history_clear(tbc_history *history);
 // The dispatch that was running at that time, and the number of its threadgroup.
 const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t time, uint64_t *group);
