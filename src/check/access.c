@@ -212,7 +212,7 @@ static void prepare_atomics(tbc_watch *watch, const tbc_lane_access *access)
     const tbc_checked_object *object = object_of(watch, access);
     tbc_check_lanes *lanes = &watch->lanes;
     TBC_EACH_LANE (lane, access->mask) {
-        uint32_t operand = writes(site) ? lanes->shadows[0][lane] : 0;
+        uint32_t operand = lanes->shadows[0][lane];
         uint32_t result = object->shadow ? load_shadow(watch, access, lane, site->fields) : 0;
         if (object->shadow && (site->kind == TBC_SITE_ATOMIC_STORE || operand > result))
             store_shadow(object->shadow + access->offsets[lane], site->fields->size, operand);

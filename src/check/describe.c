@@ -47,7 +47,8 @@ static void add_callers(description *d, const tbc_plan *plan, const json_t *plac
 
 static const char *access_name(const tbc_site *site)
 {
-    static const char *const names[] = {"read", "write", "atomic read", "atomic write", "atomic update"};
+    static const char *const names[] = {"read",          "write",         "atomic read",  "atomic write",
+                                        "atomic update", "atomic update", "atomic access"};
     return names[site->kind];
 }
 

@@ -8,7 +8,7 @@
 #include "base/numbers.h"
 #include "check/watch.h"
 
-enum { PAGE_SHIFT = 10, PAGE_BYTES = 1 << PAGE_SHIFT, WIDEST_CELL = 16, PLANES = TBC_SITE_ATOMIC_STORE + 1 };
+enum { PAGE_SHIFT = 10, PAGE_BYTES = 1 << PAGE_SHIFT, WIDEST_CELL = 16, PLANES = TBC_SITE_ATOMIC_SIGNAL + 1 };
 
 // From the top: time, site, thread, flags. 0 is no access.
 typedef uint64_t stamp;
@@ -17,7 +17,7 @@ enum { TIME_SHIFT = 28, SITE_SHIFT = 12, THREAD_SHIFT = 2, OTHER_LANES = 1, OTHE
 typedef struct tbc_history_page {
     uint64_t number;
     unsigned shift;        // Of a cell's size.
-    stamp *planes[PLANES]; // By tbc_site_kind. Updates count as atomic stores.
+    stamp *planes[PLANES]; // By tbc_site_kind.
 } page;
 
 typedef struct thread_access {
@@ -27,12 +27,28 @@ typedef struct thread_access {
     bool changes;
 } thread_access;
 
-static const unsigned conflicting_planes[PLANES] = {
-    [TBC_SITE_LOAD] = 1 << TBC_SITE_STORE | 1 << TBC_SITE_ATOMIC_STORE,
-    [TBC_SITE_STORE] = (1 << PLANES) - 1,
-    [TBC_SITE_ATOMIC_LOAD] = 1 << TBC_SITE_STORE,
-    [TBC_SITE_ATOMIC_STORE] = 1 << TBC_SITE_LOAD | 1 << TBC_SITE_STORE,
-};
+// Atomics race only with plain accesses. But in threadgroup memory, clearing a counter while others update it, or
+// reading it while they still count, is a missing barrier all the same.
+static unsigned rivals_of(tbc_site_kind kind, tbc_memory_kind memory)
+{
+    enum { PLAIN = 1 << TBC_SITE_LOAD | 1 << TBC_SITE_STORE, ALL = (1 << PLANES) - 1 };
+    static const unsigned anywhere[PLANES] = {
+        [TBC_SITE_LOAD] = ALL & ~(1 << TBC_SITE_LOAD | 1 << TBC_SITE_ATOMIC_LOAD),
+        [TBC_SITE_STORE] = ALL,
+        [TBC_SITE_ATOMIC_LOAD] = 1 << TBC_SITE_STORE,
+        [TBC_SITE_ATOMIC_STORE] = PLAIN,
+        [TBC_SITE_ATOMIC_UPDATE] = PLAIN,
+        [TBC_SITE_ATOMIC_COUNT] = PLAIN,
+        [TBC_SITE_ATOMIC_SIGNAL] = PLAIN,
+    };
+    static const unsigned in_threadgroup[PLANES] = {
+        [TBC_SITE_ATOMIC_LOAD] = 1 << TBC_SITE_ATOMIC_COUNT,
+        [TBC_SITE_ATOMIC_STORE] = 1 << TBC_SITE_ATOMIC_UPDATE | 1 << TBC_SITE_ATOMIC_COUNT,
+        [TBC_SITE_ATOMIC_UPDATE] = 1 << TBC_SITE_ATOMIC_STORE,
+        [TBC_SITE_ATOMIC_COUNT] = 1 << TBC_SITE_ATOMIC_LOAD | 1 << TBC_SITE_ATOMIC_STORE,
+    };
+    return anywhere[kind] | (memory == TBC_MEMORY_THREADGROUP ? in_threadgroup[kind] : 0);
+}
 
 static page **slot_of(const tbc_history *history, uint64_t number)
 {
@@ -212,11 +228,6 @@ static stamp merge_store(const thread_access *access, stamp earlier, tbc_relatio
     return now | (earlier & FLAGS) | (relation == TBC_SAME_SIMDGROUP ? OTHER_LANES : OTHER_SIMDGROUPS);
 }
 
-static unsigned plane_of(const tbc_site *site)
-{
-    return TBC_MIN(site->kind, TBC_SITE_ATOMIC_STORE);
-}
-
 static stamp stamp_now(const tbc_watch *watch, const tbc_site *site, uint32_t thread)
 {
     return watch->now << TIME_SHIFT | (stamp)site->index << SITE_SHIFT | thread << THREAD_SHIFT;
@@ -224,10 +235,10 @@ static stamp stamp_now(const tbc_watch *watch, const tbc_site *site, uint32_t th
 
 static void add_to_cell(const tbc_watch *watch, const thread_access *access, const page *p, size_t cell, tbc_race *race)
 {
-    unsigned own = plane_of(access->site);
+    unsigned own = access->site->kind;
     // A store that only repeats a racing one is as harmless to readers as it is to that store.
     bool repeats_value = !access->changes && relate(watch, access, p->planes[own][cell]) > TBC_SAME_THREAD;
-    for (unsigned planes = conflicting_planes[own]; planes; planes &= planes - 1) {
+    for (unsigned planes = rivals_of(own, access->memory); planes; planes &= planes - 1) {
         unsigned plane = (unsigned)__builtin_ctz(planes);
         stamp earlier = p->planes[plane] ? p->planes[plane][cell] : 0;
         if (plane == TBC_SITE_STORE && own != TBC_SITE_STORE)
@@ -245,7 +256,7 @@ static void add_bytes(tbc_watch *watch, const thread_access *access, uint64_t ad
 {
     while (size) {
         uint32_t offset = address % PAGE_BYTES, part = TBC_MIN(size, PAGE_BYTES - offset);
-        const page *p = prepare_page(&watch->history, address, part, plane_of(access->site));
+        const page *p = prepare_page(&watch->history, address, part, access->site->kind);
         watch->starved |= !p;
         for (size_t cell = p ? offset >> p->shift : 0; p && cell < (offset + part) >> p->shift; cell++)
             add_to_cell(watch, access, p, cell, race);
@@ -309,13 +320,13 @@ typedef struct page_view {
     const stamp *rivals[2];
 } page_view;
 
-static page_view view_page(tbc_history *history, uint64_t address, uint32_t size, unsigned own)
+static page_view view_page(tbc_history *history, uint64_t address, uint32_t size, unsigned own, unsigned rivals)
 {
     static const stamp untouched[PAGE_BYTES];
     const page *p = prepare_page(history, address, size, own);
     page_view view = {address >> PAGE_SHIFT, p ? p->shift : 0, p ? p->planes[own] : NULL, {untouched, untouched}};
     for (unsigned plane = 0, found = 0; p && plane < PLANES; plane++) {
-        if (!(conflicting_planes[own] >> plane & 1) || !p->planes[plane])
+        if (!(rivals >> plane & 1) || !p->planes[plane])
             continue;
         if (found == TBC_COUNT(view.rivals))
             view.kept = NULL;
@@ -330,13 +341,14 @@ static uint32_t add_run_quickly(tbc_watch *watch, const tbc_lane_access *access,
 {
     uint64_t base = (uintptr_t)watch->objects[access->tag].bytes + run.offset;
     stamp first = stamp_now(watch, access->site, access->first_thread);
+    unsigned rivals = rivals_of(access->site->kind, watch->objects[access->tag].memory);
     page_view view = {.number = UINT64_MAX};
     uint32_t left = 0;
     TBC_EACH_LANE (lane, access->mask) {
         uint64_t address = base + access->offsets[lane];
         uint32_t offset = address % PAGE_BYTES, end = offset + run.size;
         if (address >> PAGE_SHIFT != view.number || (offset | end) & ((1U << view.shift) - 1))
-            view = view_page(&watch->history, address, run.size, plane_of(access->site));
+            view = view_page(&watch->history, address, run.size, access->site->kind, rivals);
         bool quiet = view.kept && end <= PAGE_BYTES;
         for (size_t cell = offset >> view.shift; quiet && cell < end >> view.shift; cell++)
             quiet = add_quietly(times, &view.kept[cell], view.rivals[0][cell], view.rivals[1][cell],

@@ -58,7 +58,7 @@ static void hook(tbc_check_lanes *lanes, uint32_t index, uint32_t mask, uint32_t
     if (watch->group.simdgroups[simdgroup].waits_at)
         tbc_check_barrier_passed(watch);
     const tbc_site *site = &watch->running->plan->sites[index];
-    if (site->kind <= TBC_SITE_ATOMIC_UPDATE)
+    if (site->kind <= TBC_SITE_ATOMIC_SIGNAL)
         tbc_check_access(watch, site, mask, simdgroup);
     else if (site->kind <= TBC_SITE_FENCE)
         tbc_check_synchronisation(watch, site, mask, simdgroup);

@@ -20,7 +20,9 @@ typedef enum tbc_site_kind {
     TBC_SITE_ATOMIC_LOAD, // For atomics the hook replaces each address with a real one, and the kernel goes on.
     TBC_SITE_ATOMIC_STORE,
     TBC_SITE_ATOMIC_UPDATE,
-    TBC_SITE_BARRIER, // "detail" holds the mem_flags of these three.
+    TBC_SITE_ATOMIC_COUNT,  // An addition whose result is not used.
+    TBC_SITE_ATOMIC_SIGNAL, // An exchange, or a load that a loop repeats: how threads wait for each other.
+    TBC_SITE_BARRIER,       // "detail" holds the mem_flags of these three.
     TBC_SITE_SIMD_BARRIER,
     TBC_SITE_FENCE,
     TBC_SITE_TABLE,   // The address is the real one of the object "detail".

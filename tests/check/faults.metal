@@ -148,6 +148,30 @@ kernel void uneven(device uint *out, uint i [[thread_position_in_grid]])
     threadgroup_barrier(mem_flags::mem_device);
 }
 
+// One threadgroup of 64. The first SIMD-group waits for the second.
+kernel void waiting(device uint *out, uint i [[thread_position_in_grid]])
+{
+    threadgroup atomic_uint arrived, slots;
+    threadgroup uint plain;
+    if (i == 0) {
+        atomic_store_explicit(&arrived, 0, memory_order_relaxed);
+        plain = 0;
+    }
+    threadgroup_barrier(mem_flags::mem_threadgroup);
+    if (i == 0)
+        atomic_store_explicit(&slots, 0, memory_order_relaxed);
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    out[i] = atomic_fetch_add_explicit(&slots, 1, memory_order_relaxed); // <- race
+    atomic_fetch_add_explicit(&arrived, 1, memory_order_relaxed);
+    while (atomic_load_explicit(&arrived, memory_order_relaxed) < 64) {
+    }
+    if (i == 0)
+        while (*(volatile threadgroup uint *)&plain == 0) { // <- race
+        }
+    if (i == 63)
+        plain = 1;
+}
+
 // The last threadgroup to finish adds up the others' results. `parts` has 4 words.
 kernel void handed_over(device uint *parts, device atomic_uint *done, device uint *total,
                         uint group [[threadgroup_position_in_grid]])

@@ -12,6 +12,7 @@ LAUNCHES = {
     "races": "data=zeros:2048 bytes=zeros:130 --groups 2 --group-size 64",
     "unset": f"out=zeros:1024 pairs=zeros:128 zero=0 {ONE_GROUP}",
     "domains": "x=-2 out=zeros:4",
+    "waiting": f"out=zeros:64 {ONE_GROUP} --timeout 10",
     "uneven": f"out=zeros:64 {ONE_GROUP}",
 }
 

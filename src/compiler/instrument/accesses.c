@@ -16,13 +16,49 @@ static bool is_atomic(LLVMValueRef access)
     return (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) || LLVMGetOrdering(access);
 }
 
+static bool leads_to(LLVMBasicBlockRef from, LLVMBasicBlockRef to, tbc_map *seen)
+{
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(from);
+    tbc_map_put(seen, from, from);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
+        LLVMBasicBlockRef next = LLVMGetSuccessor(end, i);
+        if (next == to || (!tbc_map_get(seen, next) && leads_to(next, to, seen)))
+            return true;
+    }
+    return false;
+}
+
+static bool follows_phi(LLVMValueRef value, tbc_map *seen)
+{
+    if (!LLVMIsAInstruction(value) || LLVMIsAPHINode(value) || tbc_map_get(seen, value))
+        return LLVMIsAPHINode(value);
+    tbc_map_put(seen, value, value);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (follows_phi(LLVMGetOperand(value, i), seen))
+            return true;
+    return false;
+}
+
+static bool polls(LLVMValueRef load)
+{
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(load);
+    return leads_to(block, block, &(tbc_map){0}) && !follows_phi(LLVMGetOperand(load, 0), &(tbc_map){0});
+}
+
 static tbc_site_kind kind_of(LLVMValueRef access)
 {
     if (LLVMIsALoadInst(access))
-        return is_atomic(access) ? TBC_SITE_ATOMIC_LOAD : TBC_SITE_LOAD;
+        return !is_atomic(access) ? TBC_SITE_LOAD : polls(access) ? TBC_SITE_ATOMIC_SIGNAL : TBC_SITE_ATOMIC_LOAD;
     if (LLVMIsAStoreInst(access))
         return is_atomic(access) ? TBC_SITE_ATOMIC_STORE : TBC_SITE_STORE;
-    return TBC_SITE_ATOMIC_UPDATE;
+    switch (LLVMIsAAtomicRMWInst(access) ? LLVMGetAtomicRMWBinOp(access) : LLVMAtomicRMWBinOpXchg) {
+    case LLVMAtomicRMWBinOpXchg: return TBC_SITE_ATOMIC_SIGNAL;
+    case LLVMAtomicRMWBinOpAdd:
+    case LLVMAtomicRMWBinOpSub:
+    case LLVMAtomicRMWBinOpFAdd:
+    case LLVMAtomicRMWBinOpFSub: return LLVMGetFirstUse(access) ? TBC_SITE_ATOMIC_UPDATE : TBC_SITE_ATOMIC_COUNT;
+    default: return TBC_SITE_ATOMIC_UPDATE;
+    }
 }
 
 // What a store or an atomic writes or adds; NULL for a load.
@@ -73,7 +109,7 @@ static LLVMBuilderRef call_checker(tbc_instrumenter *in, const group *g)
         LLVMValueRef shadow = value ? tbc_shadow_of(in, value, TBC_TAINT_UNSET) : NULL;
         if (stores)
             tbc_put_lanes(in, builder, TBC_VALUES_AT(i), value);
-        if (shadow || (value && !stores))
+        if (shadow || is_atomic(g->members[i]))
             tbc_put_lanes(in, builder, TBC_SHADOWS_AT(i), shadow ? shadow : tbc_i32(0));
     }
     tbc_call_hook(in, builder, site, NULL);
@@ -101,6 +137,8 @@ static void instrument(tbc_instrumenter *in, const group *g, replacements *pendi
         } else {
             LLVMValueRef loaded =
                 LLVMIsALoadInst(access) ? tbc_get_lanes(in, builder, TBC_VALUES_AT(i), LLVMTypeOf(access)) : NULL;
+            if (loaded) // A loop that polls it must still let other SIMD-groups run.
+                LLVMSetVolatile(loaded, LLVMGetMetadata(access, tbc_metadata_kind(TBC_WATCHED)) != NULL);
             TBC_PUSH(*pending, (replacement){access, loaded});
         }
     }

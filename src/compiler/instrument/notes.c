@@ -74,6 +74,8 @@ static void note_user_code(LLVMTargetDataRef layout, LLVMValueRef instruction)
 {
     if (LLVMIsAAllocaInst(instruction))
         note_variable(layout, instruction);
+    else if (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction))
+        LLVMSetMetadata(instruction, tbc_metadata_kind(TBC_WATCHED), LLVMMDNode(NULL, 0));
     else if (LLVMIsALoadInst(instruction) && is_worth_keeping(LLVMGetOperand(instruction, 0)))
         LLVMSetVolatile(instruction, true);
     else if (LLVMIsAMemCpyInst(instruction) && is_worth_keeping(LLVMGetOperand(instruction, 1)))

@@ -11,6 +11,7 @@
 #define TBC_NOTE_DECLARE "__tbc_note_declare" // void (ptr): a private array, which must stay in memory.
 #define TBC_NOTE_BRANCH "__tbc_note_branch"   // void (i64): the user's code branches on this.
 #define TBC_NOTE_FAST "__tbc_note_fast"       // void (i32 function, float, float)
+#define TBC_WATCHED "tbc.watched"             // Metadata on a load that the user made volatile.
 
 typedef enum tbc_taint { TBC_TAINT_UNSET = 1, TBC_TAINT_OVERFLOW = 2 } tbc_taint;
 

@@ -1,21 +1,32 @@
 """Faulty kernels of the kinds that public bug reports describe, each with its mended twin."""
 
 import numpy as np
-from driver import BAD_INPUT, FOUND, checker_case
+import pytest
+from driver import BAD_INPUT, FOUND, marked_lines
 
-checker_case("edge_write.metal", "out-of-bounds", "image=zeros:640x360 --groups 27x15 --group-size 24x24")
-checker_case("in_place_stencil.metal", "race", "image=zeros:64x64:r32float next=zeros:64x64:r32float --threads 64x64")
-checker_case("missing_barrier.metal", "race", "row=random:256 --groups 1 --group-size 128")
-checker_case("scratch_reused.metal", "race", "row=random:128 --groups 1 --group-size 128")
-checker_case("barrier_across_groups.metal", "race", "total=0 --groups 4 --group-size 64")
-checker_case("discarded_load.metal", "out-of-bounds", "in=random:100 out=zeros:128 n=100 --threads 128")
-checker_case(
-    "index_overflow.metal", "overflow", "table=zeros:8 out=zeros:8 stride=40000 skipped=2800000000 --threads 8"
-)
-checker_case("odd_offset.metal", "misaligned", "bytes=zeros:65 offset=1 --threads 16")
-checker_case("fast_tanh.metal", "fast-math", "x=0.5,-1,100")
-checker_case("divergent_barrier.metal", "barrier-divergence", "out=zeros:128 --groups 1 --group-size 128")
-checker_case("unwritten_slots.metal", "uninitialized", "in=random:128 out=zeros:1 --groups 1 --group-size 128")
+CASES = [
+    ("edge_write.metal", "out-of-bounds", "image=zeros:640x360 --groups 27x15 --group-size 24x24"),
+    ("in_place_stencil.metal", "race", "image=zeros:64x64:r32float next=zeros:64x64:r32float --threads 64x64"),
+    ("missing_barrier.metal", "race", "row=random:256 --groups 1 --group-size 128"),
+    ("scratch_reused.metal", "race", "row=random:128 --groups 1 --group-size 128"),
+    ("barrier_across_groups.metal", "race", "total=0 --groups 4 --group-size 64"),
+    ("discarded_load.metal", "out-of-bounds", "in=random:100 out=zeros:128 n=100 --threads 128"),
+    ("index_overflow.metal", "overflow", "table=zeros:8 out=zeros:8 stride=40000 skipped=2800000000 --threads 8"),
+    ("odd_offset.metal", "misaligned", "bytes=zeros:65 offset=1 --threads 16"),
+    ("fast_tanh.metal", "fast-math", "x=0.5,-1,100"),
+    ("divergent_barrier.metal", "barrier-divergence", "out=zeros:128 --groups 1 --group-size 128"),
+    ("unwritten_slots.metal", "uninitialized", "in=random:128 out=zeros:1 --groups 1 --group-size 128"),
+]
+
+
+@pytest.mark.parametrize(("source", "kind", "arguments"), CASES, ids=[case[0] for case in CASES])
+def test_a_fault_is_found_at_a_marked_line_and_its_mended_twin_is_clean(tombac_cpu, source, kind, arguments):
+    line = f"check {source} {arguments} --strict --json"
+    findings = tombac_cpu(line, status=FOUND).json["findings"]
+    lines = marked_lines(tombac_cpu.folder / source, kind)
+    assert any(each["kind"] == kind and each["line"] in lines for each in findings), findings
+    assert len(findings) <= 4
+    assert tombac_cpu(f"{line} -DFIXED").json["findings"] == []
 
 
 def test_the_edge_is_named(tombac_cpu):

@@ -1,0 +1,70 @@
+#include "support.h"
+
+static const char *const source =
+    METAL(
+    kernel void fill(device uint *to, uint i [[thread_position_in_grid]]) { to[i] = i + 1; }
+    kernel void total(const device uint *from, device uint *sum) { *sum = from[0] + from[63]; });
+
+// The helpers that make objects use the test's own device.
+static tbc_compute_pipeline *checked_pipeline(tbc_device *checked, const char *name)
+{
+    const tbc_compute_pipeline_desc desc = {.library = library_of(source), .name = name};
+    return KEEP(tbc_compute_pipeline, tbc_compute_pipeline_create(checked, &desc, &error));
+}
+
+static bool fill_and_total(tbc_device *checked, bool concurrent, bool barrier, size_t sum_offset)
+{
+    tbc_queue *own = KEEP(tbc_queue, tbc_queue_create(checked, NULL, &error));
+    tbc_buffer *words = KEEP(tbc_buffer, tbc_buffer_create(checked, &(tbc_buffer_desc){.length = 512}, &error));
+    tbc_command_buffer *commands = KEEP(tbc_command_buffer, tbc_command_buffer_create(own, NULL, &error));
+    tbc_compute_encoder *encoder =
+        tbc_compute_encoder_begin(commands, &(tbc_compute_encoder_desc){.concurrent = concurrent});
+    tbc_compute_encoder_set_buffer(encoder, words, 0, 0);
+    tbc_compute_encoder_set_buffer(encoder, words, sum_offset, 1);
+    tbc_compute_encoder_set_pipeline(encoder, checked_pipeline(checked, "fill"));
+    tbc_compute_encoder_dispatch_threads(encoder, ROW(64), ANY_GROUP);
+    if (barrier)
+        tbc_compute_encoder_memory_barrier(encoder);
+    tbc_compute_encoder_set_pipeline(encoder, checked_pipeline(checked, "total"));
+    tbc_compute_encoder_dispatch_threads(encoder, ROW(1), ANY_GROUP);
+    return run_compute(encoder);
+}
+
+static tbc_findings *findings_of(tbc_device *checked)
+{
+    return KEEP(tbc_findings, tbc_device_take_findings(checked, &error));
+}
+
+TEST(concurrent_dispatches_race_unless_a_barrier_parts_them)
+{
+    need_cpu();
+    tbc_device *checked = KEEP(tbc_device, tbc_device_open_checked(&(tbc_check_desc){.fail = true}, &error));
+    OK(fill_and_total(checked, false, false, 256));
+    OK(fill_and_total(checked, true, true, 256));
+    assert_int_equal(tbc_findings_count(findings_of(checked)), 0);
+
+    FAILS(fill_and_total(checked, true, false, 256), TBC_ERROR_CHECK, "concurrent encoder");
+    const tbc_findings *findings = findings_of(checked);
+    const tbc_finding *race = tbc_findings_get(findings, 0);
+    assert_null(tbc_findings_get(findings, 1));
+    assert_int_equal(race->kind, TBC_FINDING_RACE);
+    assert_string_equal(race->kernel, "total");
+    assert_non_null(strstr(race->notes[0]->message, "kernel 'fill'"));
+    assert_non_null(strstr(tbc_findings_text(findings, TBC_FINDINGS_PLAIN), "memory barrier"));
+    assert_int_equal(tbc_findings_count(findings_of(checked)), 0);
+}
+
+TEST(a_refused_binding_is_a_finding_too)
+{
+    need_cpu();
+    tbc_device *checked = KEEP(tbc_device, tbc_device_open_checked(NULL, &error));
+    FAILS(fill_and_total(checked, false, false, 258), TBC_ERROR_INVALID_ARGUMENT, "multiple of 4");
+    assert_int_equal(tbc_findings_get(findings_of(checked), 0)->kind, TBC_FINDING_BINDING);
+}
+
+TEST(only_a_checked_device_has_findings)
+{
+    FAILS(tbc_device_take_findings(device, &error), TBC_ERROR_INVALID_STATE, "tbc_device_open_checked");
+    FAILS(tbc_device_open_checked(&(tbc_check_desc){.baseline = scratch_path("absent.json")}, &error), TBC_ERROR_FILE,
+          "absent.json");
+}
