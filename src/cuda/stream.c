@@ -245,7 +245,7 @@ static bool report(tbc_gpu *gpu, const tbc_batch *batch, cu_result result, tbc_e
     const tbc_command *stopped = batch->commands;
     for (size_t i = 0; stopped && stop_code_of(i) != f->mailbox->watch.stopped; i++)
         stopped = stopped->next;
-    return tbc_fail(err, TBC_ERROR_TIMEOUT, "kernel '%s' was stopped: its command buffer ran past the time-out of %g s",
+    return tbc_fail(err, TBC_ERROR_TIMEOUT, "kernel '%s' timed out after %g s and was stopped",
                     stopped ? kernel_name(stopped) : "?", batch->timeout);
 }
 

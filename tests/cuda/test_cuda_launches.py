@@ -122,3 +122,8 @@ def test_time_out_stops_a_long_kernel_and_spares_a_short_one(tombac):
     }"""
     tombac.run(source, "out=zeros:64 turns=1000000000 --timeout 0.05", status=DEVICE_FAULT).says("slow", "0.05")
     same(tombac.run(source, "out=zeros:4 turns=1 --timeout 30", save="out")["out"], [0, 5, 10, 15])
+
+
+def test_wild_store_names_its_kernel(tombac):
+    source = "kernel void wild(device uint *out, constant long &at) { out[at] = 1; }"
+    tombac.run(source, f"out=zeros:4 at={2**44}", status=DEVICE_FAULT).says("kernel 'wild' faulted")
