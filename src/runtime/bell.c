@@ -17,6 +17,7 @@ static const double LONGEST_SLEEP = 3600;
 
 void tbc_bell_ring(tbc_bell *bell)
 {
+    atomic_store_explicit(&bell->rung_on, sched_getcpu(), memory_order_relaxed);
     atomic_fetch_add(&bell->rings, 1);
     if (atomic_load(&bell->sleepers))
         syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
@@ -34,11 +35,12 @@ static void sleep_on(tbc_bell *bell, unsigned seen, double seconds)
 bool tbc_bell_wait(tbc_bell *bell, unsigned seen, double deadline)
 {
     double start = tbc_now();
+    bool shares_core = atomic_load_explicit(&bell->rung_on, memory_order_relaxed) == sched_getcpu();
     while (tbc_bell_peek(bell) == seen) {
         double now = tbc_now();
         if (now >= deadline)
             return false;
-        if (now - start < BUSY_SECONDS)
+        if (now - start < BUSY_SECONDS && !shares_core)
             _mm_pause();
         else if (now - start < SPIN_SECONDS)
             sched_yield();

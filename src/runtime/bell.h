@@ -12,6 +12,7 @@
 // Start from {0}.
 typedef struct tbc_bell {
     atomic_uint rings, sleepers;
+    atomic_int rung_on; // The core of the last ring. Spinning there would only keep the next one from coming.
 } tbc_bell;
 
 static inline unsigned tbc_bell_peek(const tbc_bell *bell)
