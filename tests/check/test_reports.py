@@ -2,7 +2,7 @@
 
 import json
 
-from driver import BAD_INPUT, DEVICE_FAULT, FOUND, same
+from driver import BAD_INPUT, DEVICE_FAULT, FOUND, close, same
 
 SHIFT = """#include <metal_stdlib>
 void put(device float4 *to, uint at) { to[at] = 7; }
@@ -81,3 +81,27 @@ def test_one_buffer_under_two_names_races_and_a_bad_offset_is_a_binding_fault(to
 def test_a_kernel_that_is_stopped_still_has_its_findings_endless(tombac_cpu):
     source = tombac_cpu.source("kernel void k(device uint *out) { while (out[0] == 0) out[1] += 1; }")
     tombac_cpu(f"check {source} out=0 --timeout 0.2", status=DEVICE_FAULT).says("out-of-bounds", "timed out")
+
+
+def test_a_checked_kernel_gives_the_results_of_a_plain_one(tombac_cpu):
+    source = tombac_cpu.source("""
+    struct __attribute__((packed)) odd { uint low : 11, high : 13; };
+    struct wide { ulong a : 40, b : 24; ulong2 both; };
+    constant ushort table[2][3] = {{1, 2, 3}, {4, 5, 6}};
+    constexpr sampler smooth(filter::linear, address::repeat, lod_clamp(0, 3));
+    struct scene { texture2d<float> image; sampler how; const device half *gains; };
+    kernel void k(device odd *odds, device wide *wides, constant scene &s, device float4 *out,
+                  uint i [[thread_position_in_grid]]) {
+        odds[i].high += odds[i].low + table[i % 2][i % 3];
+        wides[i].b ^= wides[i].a;
+        wides[i].both = as_type<ulong2>(as_type<uint4>(wides[i].both).wzyx);
+        const device half *gain = (const device half *)((ulong)s.gains + 2 * i);
+        out[i] = s.image.sample(smooth, i / 7.0f) * *gain + s.image.sample(s.how, i / 9.0f) + (gain - s.gains);
+    }""")
+    line = f"{source} s.image=random:8x8:rgba32float s.how=nearest s.gains=random:40 out=zeros:40 --threads 40"
+    inputs = {"odds": tombac_cpu.ints(256, 120, dtype="u1"), "wides": tombac_cpu.ints(256, 40 * 32, dtype="u1")}
+    plain = tombac_cpu(f"run {line}", save="odds wides out", **inputs)
+    checked = tombac_cpu(f"check {line} --strict", save="odds wides out", **inputs)
+    same(checked["odds"], plain["odds"])
+    same(checked["wides"], plain["wides"])
+    close(checked["out"], plain["out"])

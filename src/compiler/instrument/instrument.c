@@ -15,6 +15,7 @@ static void simplify(const tbc_kernel *kernel)
     tbc_drop_converge(module);
     tbc_erase_hints(module);
     tbc_expand_copies(module);
+    tbc_cut_wide_accesses(module);
     tbc_release_known_loads(module);
     tbc_stage_done(module, "noted");
 }

@@ -71,7 +71,7 @@ static LLVMValueRef of_byte_move(tbc_instrumenter *in, LLVMBuilderRef builder, L
     uint64_t value = LLVMConstIntGetZExtValue(constant);
     if (opcode == LLVMAnd)
         return move_bytes(builder, operand_shadow(in, instruction, 0), 0, nonzero_bytes(value));
-    if ((opcode != LLVMShl && opcode != LLVMLShr) || value % 8)
+    if ((opcode != LLVMShl && opcode != LLVMLShr) || value % 8 || value >= 64)
         return NULL;
     int shift = (int)(value / 8);
     return move_bytes(builder, operand_shadow(in, instruction, 0), opcode == LLVMShl ? shift : -shift,

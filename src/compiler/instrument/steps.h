@@ -55,6 +55,7 @@ unsigned tbc_taints_of(const tbc_instrumenter *in, LLVMValueRef value);
 bool tbc_is_access(LLVMValueRef instruction);
 bool tbc_may_overflow(LLVMValueRef instruction);
 
+void tbc_cut_wide_accesses(LLVMModuleRef module);                            // widths.c
 void tbc_tag_pointers(tbc_instrumenter *in);                                 // pointers.c
 void tbc_strip_tags(tbc_instrumenter *in);                                   // pointers.c
 void tbc_instrument_accesses(tbc_instrumenter *in, tbc_values instructions); // accesses.c
