@@ -88,6 +88,8 @@ tbc_compute_pipeline *bench_pipeline(const bench_session *session, tbc_library *
 tbc_buffer *bench_buffer(const bench_session *session, size_t length, const void *contents);
 void bench_write(tbc_buffer *buffer, const void *bytes);
 void bench_read(const tbc_buffer *buffer, void *bytes);
+void bench_clear(const bench_session *session, tbc_buffer *buffer);
+tbc_texture *bench_texture_over(tbc_buffer *buffer, size_t side); // Square and RGBA8.
 
 // As a bench_run: one command buffer, timed on the host's clock from its creation until the wait returns.
 typedef void bench_encode(tbc_command_buffer *commands, void *state, size_t repeats);

@@ -31,6 +31,11 @@ static bool run_nvcc(const char *source, const char *output, const char *target,
                                 output, option, NULL});
 }
 
+static bool run_cxx(const char *source, const char *output, const char *target, const char *option)
+{
+    return run((const char *[]){"c++", source, "-O2", "-shared", "-fPIC", "-o", output, target, option, NULL});
+}
+
 static bench_path cached_object(const char *compiler, const char *source, const char *target, const char *option)
 {
     tbc_text key = {0};
@@ -68,6 +73,14 @@ void *bench_build_ispc(const char *file, const char *target)
 void *bench_build_cuda(const bench_session *session, const char *file, const char *option)
 {
     return build("nvcc", run_nvcc, file, bench_path_format("-arch=%s", session->info->target).text, option);
+}
+
+void *bench_build_opencv(const char *file)
+{
+    if (access("/usr/include/opencv4/opencv2/imgproc.hpp", R_OK) == 0)
+        return build("c++", run_cxx, file, "-I/usr/include/opencv4", "-lopencv_imgproc");
+    bench_note("OpenCV (libopencv-imgproc-dev) is not installed, so that peer is skipped");
+    return NULL;
 }
 
 bench_function *bench_symbol(void *shared_object, const char *name)

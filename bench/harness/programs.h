@@ -38,6 +38,7 @@ json_t *bench_delegate(bench_session *session, const char *name, unsigned cores,
 // fails there is a note, and NULL. Both use fast maths.
 void *bench_build_ispc(const char *file, const char *target);
 void *bench_build_cuda(const bench_session *session, const char *file, const char *option); // `option` may be NULL.
+void *bench_build_opencv(const char *file); // C++ that uses its imgproc module.
 
 typedef void bench_function(void);
 bench_function *bench_symbol(void *shared_object, const char *name); // NULL if either is missing.

@@ -67,3 +67,25 @@ double bench_time_commands(const bench_session *session, bench_encode *encode, v
     tbc_command_buffer_release(commands);
     return completed ? seconds : -1;
 }
+
+static void encode_clear(tbc_command_buffer *commands, void *buffer, size_t repeats)
+{
+    (void)repeats;
+    tbc_blit_encoder *blit = tbc_blit_encoder_begin(commands, NULL);
+    tbc_blit_encoder_fill_buffer(blit, buffer, 0, tbc_buffer_length(buffer), 0);
+    tbc_blit_encoder_end(blit);
+}
+
+void bench_clear(const bench_session *session, tbc_buffer *buffer)
+{
+    bench_time_commands(session, encode_clear, buffer, 1);
+}
+
+tbc_texture *bench_texture_over(tbc_buffer *buffer, size_t side)
+{
+    tbc_error *error = NULL;
+    const tbc_texture_desc desc = {.width = side, .height = side, .buffer = buffer};
+    tbc_texture *texture = tbc_texture_create(tbc_buffer_device(buffer), &desc, &error);
+    require(texture, error);
+    return texture;
+}
