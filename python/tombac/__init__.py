@@ -5,15 +5,18 @@ lib.saxpy(x, y, 2.0, threads=len(x))
 """
 
 from ._bindings import Raw
+from ._check import Check, CheckWarning, check
 from ._commands import BlitEncoder, CommandBuffer, ComputeEncoder, Event, Queue, trace
 from ._device import Device, device, devices
 from ._errors import (
     ArgumentError,
+    CheckError,
     CompileError,
     DeviceError,
     Diagnostic,
     Error,
     FileError,
+    Finding,
     NotFoundError,
     OutOfMemoryError,
 )
@@ -23,6 +26,7 @@ from ._metal_kernel import MetalKernel, metal_kernel
 from ._native import c as _c
 from ._parallel import Bins, argsort, bin_points, compact, expand, gaussian_blur, scan
 from ._resources import Buffer, Sampler, Texture
+from ._tune import Trial, Tuning, tune
 
 __version__: str = _c.version().decode()
 
@@ -32,6 +36,9 @@ __all__ = [
     "Bins",
     "BlitEncoder",
     "Buffer",
+    "Check",
+    "CheckError",
+    "CheckWarning",
     "CommandBuffer",
     "CompileError",
     "ComputeEncoder",
@@ -42,6 +49,7 @@ __all__ = [
     "Error",
     "Event",
     "FileError",
+    "Finding",
     "Function",
     "Kernel",
     "Library",
@@ -53,8 +61,11 @@ __all__ = [
     "Sampler",
     "Seconds",
     "Texture",
+    "Trial",
+    "Tuning",
     "argsort",
     "bin_points",
+    "check",
     "compact",
     "compile",
     "device",
@@ -64,4 +75,5 @@ __all__ = [
     "metal_kernel",
     "scan",
     "trace",
+    "tune",
 ]

@@ -1,7 +1,7 @@
 """Python values as a function's arguments. The C library's bind.h has the rules."""
 
 import ctypes
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from . import _device, _dlpack
 from ._arrays import NDArray, describe, view
+from ._check import checked_device
 from ._device import Device, DeviceLike
 from ._errors import ArgumentError, call
-from ._native import Handle, c, declare
+from ._native import Handle, c, declare, struct
 from ._resources import Buffer, Sampler, Texture
 
 declare(
@@ -23,12 +24,17 @@ declare(
     set_buffer="b:pspzpe",
     set_texture="b:pspe",
     set_sampler="b:pspe",
+    at="p:pz",
+    find="p:pse",
     upload="b:ppe",
     download="b:pe",
     run_sized="b:ppppze",
 )
+_Binding = struct("tbc_binding", "name:s kind:i index:I type:p access:I nested:b required:b bound:b")
 
+_WRITE, _SAMPLER, _THREADGROUP = 2, 2, 3
 BORROW, IN_PLACE, READ_ONLY, RAW, NUMBERS = 1, 2, 4, 8, 16  # tbc_bind_flags
+_OBJECTS = (Buffer, Texture, Sampler)
 _ON_THE_HOST = (np.ndarray, int, float, str)
 
 
@@ -44,7 +50,7 @@ def _home_of(values: Iterable[Any]) -> Device | None:
         found: Device | None = None
         if isinstance(value, _ON_THE_HOST):
             continue
-        if isinstance(value, Buffer | Texture | Sampler):
+        if isinstance(value, _OBJECTS):
             found = value.device
         elif isinstance(value, Mapping):
             found = _home_of(value.values())
@@ -58,8 +64,8 @@ def _home_of(values: Iterable[Any]) -> Device | None:
 
 
 def choose_device(given: DeviceLike, values: Iterable[Any], otherwise: DeviceLike = None) -> Device:
-    """The one that is asked for, else the one where the values already lie."""
-    return _device.device(given or _home_of(values) or otherwise)
+    """The checker's, else the one that is asked for, else the one where the values already lie."""
+    return checked_device.get() or _device.device(given or _home_of(values) or otherwise)
 
 
 def _is_numbers(value: Any) -> bool:
@@ -69,21 +75,23 @@ def _is_numbers(value: Any) -> bool:
 
 
 class Bindings(Handle):
-    """Arrays that a function may write receive its results, unless `in_place` is off."""
+    """Arrays that a function may write receive its results. With `in_place` off, it works on copies of all."""
 
     _kind = "bindings"
 
     def __init__(self, device: Device, function: Handle, in_place: bool = True) -> None:
         self._adopt(call(c.bindings_create, device._as_parameter_, function._as_parameter_))
         self._in_place = in_place
+        self._device = device
         self._kept: list[object] = []
+        self._copies: dict[Any, Any] = {}  # Of objects on other devices, or all of them when not in place.
+        self._written: set[Any] = set()
 
     def set(self, name: bytes, value: Any) -> None:
         if isinstance(value, np.ndarray):
             self._set_view(name, view(value), value, value.flags.writeable)
-        elif isinstance(value, Buffer):
-            call(c.bindings_set_buffer, self, name, value, 0, ctypes.byref(value._holds))
-            self._kept.append(value)
+        elif isinstance(value, _OBJECTS):
+            self._set_object(name, value)
         elif isinstance(value, np.generic):
             array = np.asarray(value)
             call(c.bindings_set_array, self, name, ctypes.byref(view(array)), None, 0)
@@ -91,12 +99,47 @@ class Bindings(Handle):
             call(c.bindings_set_text, self, name, value.hex().encode())
         elif isinstance(value, int):
             call(c.bindings_set_text, self, name, b"%d" % value)
-        elif isinstance(value, Texture | Sampler):
-            call(getattr(c, f"bindings_set_{value._kind}"), self, name, value)
         elif isinstance(value, str):
             call(c.bindings_set_text, self, name, value.encode())
         elif value is not None:
             self._set_other(name, value)
+
+    def places(self) -> Iterator[Any]:
+        index = 0
+        while address := c.bindings_at(self, index):
+            yield _Binding.from_address(address)
+            index += 1
+
+    def written_names(self) -> list[bytes]:
+        resources = (place for place in self.places() if place.kind not in (_SAMPLER, _THREADGROUP))
+        return [place.name for place in resources if place.bound and place.access & _WRITE]
+
+    def restore(self) -> None:
+        """Give the copies their originals' contents again."""
+        for original in self._written:
+            self._copies[original]._copy_from(original)
+
+    def write_back(self) -> None:
+        for original in self._written if self._in_place else ():
+            original._copy_from(self._copies[original])
+
+    def _set_object(self, name: bytes, value: Buffer | Texture | Sampler) -> None:
+        self._kept.append(value)
+        if value.device != self._device or not self._in_place:
+            value = self._stand_in(name, value)
+        if isinstance(value, Buffer):
+            call(c.bindings_set_buffer, self._as_parameter_, name, value._as_parameter_, 0, ctypes.byref(value._holds))
+        else:
+            call(getattr(c, f"bindings_set_{value._kind}"), self, name, value)
+
+    def _stand_in(self, name: bytes, value: Any) -> Any:
+        if value.device != self._device and self._device != checked_device.get():
+            raise ArgumentError(f"'{name.decode()}' lies on {value.device.id}, but the call is for {self._device.id}")
+        if value not in self._copies:
+            self._copies[value] = value._copy_on(self._device)
+        if _Binding.from_address(call(c.bindings_find, self, name)).access & _WRITE and not isinstance(value, Sampler):
+            self._written.add(value)
+        return self._copies[value]
 
     def _set_view(self, name: bytes, described: Any, owner: object, writable: bool, flags: int = 0) -> None:
         flags |= (IN_PLACE if writable else IN_PLACE | READ_ONLY) if self._in_place else BORROW

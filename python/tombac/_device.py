@@ -22,7 +22,16 @@ class Device(Handle):
     _kind = "device"
 
     def __init__(self, name: str | None = None) -> None:
-        self._adopt(call(c.device_open, name.encode() if name else None))
+        self._describe(call(c.device_open, name.encode() if name else None))
+
+    @classmethod
+    def _of(cls, handle: int) -> "Device":
+        made = cls.__new__(cls)
+        made._describe(handle)
+        return made
+
+    def _describe(self, handle: int) -> None:
+        self._adopt(handle)
         info = _Info.from_address(c.device_get_info(self))
         self.id = text(info.id)
         self.name = text(info.name)

@@ -1,6 +1,7 @@
 """Exceptions, made from the C library's errors."""
 
 import ctypes
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,22 @@ class Diagnostic:
     column: int
     message: str
     source_line: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All that the checker saw on one line, of one kind. `finding["kind"]` works too, as in its JSON."""
+
+    kind: str
+    severity: str
+    file: str
+    line: int
+    thread: list[int]
+    count: int
+    message: str
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
 
 
 class Error(Exception):
@@ -58,6 +75,14 @@ class DeviceError(Error, RuntimeError):
     """A kernel faulted or ran out of time, or the driver failed."""
 
 
+class CheckError(Error, AssertionError):
+    """The checker has found a fault. Under TOMBAC_CHECK=1 the findings go to stderr instead of `findings`."""
+
+    def __init__(self, message: str, findings: Sequence[Finding] = ()) -> None:
+        super().__init__(message)
+        self.findings = list(findings)
+
+
 _BY_CODE: dict[int, type[Error]] = {
     **dict.fromkeys((1, 2, 4), ArgumentError),
     3: NotFoundError,
@@ -65,6 +90,7 @@ _BY_CODE: dict[int, type[Error]] = {
     7: OutOfMemoryError,
     **dict.fromkeys((5, 8, 9), CompileError),
     **dict.fromkeys(range(10, 15), DeviceError),
+    16: CheckError,
 }
 
 

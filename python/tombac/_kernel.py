@@ -113,7 +113,7 @@ class Kernel:
         timeout: float | None = None,
         **named: Any,
     ) -> Seconds:
-        """Run it `repeat` times. Each run starts from the same arrays, which do not receive the results."""
+        """Run it `repeat` times. Each run starts from the same arguments, and none of them is changed."""
         if repeat < 1:
             raise ArgumentError(f"repeat must be at least 1, not {repeat}")
         function = self.function(constants)
@@ -123,6 +123,7 @@ class Kernel:
         run = describe_run(threads, groups, group_size, timeout)
         for index in range(repeat):
             run.seconds = ctypes.addressof(seconds) + index * ctypes.sizeof(ctypes.c_double)
+            bindings.restore()
             _run(bindings, function, chosen, run)
         return Seconds(min(seconds), statistics.median(seconds), max(seconds))
 
@@ -133,6 +134,8 @@ class Kernel:
 def _run(bindings: Bindings, function: Function, device: Device, run: Any) -> None:
     queue, pipeline = queue_of(device)._as_parameter_, function._pipeline(device)._as_parameter_
     call(c.bindings_run_sized, bindings._as_parameter_, queue, pipeline, ctypes.byref(run), _RUN_DESC_SIZE)
+    if bindings._written:
+        bindings.write_back()
 
 
 class Library(BareLibrary):

@@ -8,9 +8,8 @@ from typing import Any, overload
 import numpy as np
 import numpy.typing as npt
 
-from . import _dlpack
+from . import _device, _dlpack
 from ._arrays import NDArray, adopt, view
-from ._bindings import choose_device
 from ._commands import queue_of
 from ._device import Device, DeviceLike, choose
 from ._errors import ArgumentError, call
@@ -180,7 +179,7 @@ class Bins(Handle):
             raise ArgumentError(f"points must have the shape (N, 3), not {array.shape}")
         if not 0 < cell < math.inf:
             raise ArgumentError(f"cell must be above 0 and finite, not {cell}")
-        self.device = choose_device(device, [points])
+        self.device = _device.device(device)
         self._points = Buffer(array, device=self.device)
         finite = array if np.isfinite(array).all() else array[np.isfinite(array).all(1)]
         low, high = (finite.min(0), finite.max(0)) if len(finite) else (np.zeros(3), np.zeros(3))
@@ -220,7 +219,7 @@ def gaussian_blur(image: npt.ArrayLike, sigma: float, edge: str = "clamp", *, de
 def gaussian_blur(image: Any, sigma: float, edge: str = "clamp", *, device: DeviceLike = None) -> Any:
     """Blur (H, W) or (H, W, C) of uint8, float16 or float32. Past the `edge` lies "clamp" or "zero"."""
     if isinstance(image, Texture):
-        blurred = Texture(np.zeros((image.height, image.width), np.uint8), image.format, device=image.device)
+        blurred = Texture.zeros(image.width, image.height, image.format, device=image.device)
         described = _BlurDesc(
             image._as_parameter_, blurred._as_parameter_, sigma, choose("edge", edge, ("clamp", "zero"))
         )

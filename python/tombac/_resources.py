@@ -16,14 +16,20 @@ from ._errors import ArgumentError, call
 from ._native import Handle, c, declare, desc, struct, text
 
 declare("buffer", create_sized="p:ppze", release="v:p", gpu_address="z:p", write="b:pzpze", read="b:pzpze")
-declare("texture", create_from_array="p:piipse", release="v:p", get_info="p:p", resource_id="z:p")
+declare(
+    "texture", create_sized="p:ppze", create_from_array="p:piipse", release="v:p", get_info="p:p", resource_id="z:p"
+)
+declare("texture", level_size="S:pz", read="b:pppzze", write="b:pppzze")
 declare("sampler", create_sized="p:ppze", release="v:p", resource_id="z:p")
-declare("", array_from_texture="p:pze", pixel_format_get_info="p:i")
+declare("", array_from_texture="p:pze", pixel_format_get_info="p:i", pixel_format_find="p:s")
 _BufferDesc = struct(
     "tbc_buffer_desc", "length:z storage:i contents:p host_memory:p device_memory:z deallocate:p user:p label:s"
 )
-_TextureInfo = struct("tbc_texture_info", "type:i format:i width:z height:z depth:z array_length:z mip_levels:I")
-_FormatInfo = struct("tbc_pixel_format_info", "format:i name:s")
+_TEXTURE_FIELDS = "type:i format:i width:z height:z depth:z array_length:z mip_levels:I"
+_TextureInfo = struct("tbc_texture_info", _TEXTURE_FIELDS)
+_TextureDesc = struct("tbc_texture_desc", _TEXTURE_FIELDS + " usage:I")
+_Region = struct("tbc_region", "origin:S size:S level:z")
+_FormatInfo = struct("tbc_pixel_format_info", "format:i name:s bytes:I")
 _SamplerDesc = struct(
     "tbc_sampler_desc",
     "min_filter:i mag_filter:i mip_filter:i address_s:i address_t:i address_r:i border_color:i compare:i "
@@ -100,6 +106,12 @@ class Buffer(Handle):
         np.copyto(contents, array)
         call(c.buffer_write, self, 0, contents.ctypes.data, self.nbytes)
 
+    def _copy_on(self, device: Device) -> "Buffer":
+        return Buffer(self.numpy(), device=device)
+
+    def _copy_from(self, other: "Buffer") -> None:
+        self.write(other.numpy())
+
     @property
     def gpu_address(self) -> int:
         return int(c.buffer_gpu_address(self))
@@ -144,17 +156,52 @@ class Texture(Handle):
         self.device = _device.device(device)
         kind = choose("type", type, _TEXTURE_TYPES)
         self._adopt(call(c.texture_create_from_array, self.device, kind, shaded, ctypes.byref(view(texels)), words))
+        self._describe()
+        if mipmaps:
+            with queue_of(self.device).command_buffer() as commands, commands.blit_encoder() as blit:
+                blit.generate_mipmaps(self)
+
+    @classmethod
+    def zeros(cls, width: int, height: int, format: str = "rgba8unorm", *, device: DeviceLike = None) -> "Texture":
+        """A 2-D texture."""
+        found = c.pixel_format_find(format.encode())
+        if not found or min(width, height) < 1:
+            raise ArgumentError(f"there is no texture of {width}x{height} with the pixel format {format!r}")
+        return cls._create(
+            _device.device(device), _TextureDesc(0, _FormatInfo.from_address(found).format, width, height)
+        )
+
+    @classmethod
+    def _create(cls, device: Device, described: Any) -> "Texture":
+        made = cls.__new__(cls)
+        made.device = device
+        made._adopt(call(c.texture_create_sized, device, *desc(described)))
+        made._describe()
+        return made
+
+    def _describe(self) -> None:
         info = _TextureInfo.from_address(c.texture_get_info(self))
-        self.type = type
+        self.type = _TEXTURE_TYPES[info.type]
+        self._texel_size = _FormatInfo.from_address(c.pixel_format_get_info(info.format)).bytes
         self.format = text(_FormatInfo.from_address(c.pixel_format_get_info(info.format)).name)
         self.width: int = info.width
         self.height: int = info.height
         self.depth: int = info.depth
         self.array_length: int = info.array_length
         self.mip_levels: int = info.mip_levels
-        if mipmaps:
-            with queue_of(self.device).command_buffer() as commands, commands.blit_encoder() as blit:
-                blit.generate_mipmaps(self)
+
+    def _copy_on(self, device: Device) -> "Texture":
+        info = _TextureInfo.from_address(c.texture_get_info(self))
+        copy = self._create(device, _TextureDesc(*(getattr(info, name) for name, _ in info._fields_)))
+        copy._copy_from(self)
+        return copy
+
+    def _copy_from(self, other: "Texture") -> None:
+        for level in range(self.mip_levels):
+            size, region = c.texture_level_size(self, level), ctypes.byref(_Region(level=level))
+            texels = ctypes.create_string_buffer(size.width * size.height * size.depth * self._texel_size)
+            call(c.texture_read, other, region, texels, 0, 0)
+            call(c.texture_write, self, region, texels, 0, 0)
 
     def numpy(self, level: int = 0) -> NDArray:
         """A copy on the host, with the values as they are stored."""
@@ -197,8 +244,16 @@ class Sampler(Handle):
             max_anisotropy,
             pixel_coordinates,
         )
-        self.device = _device.device(device)
-        self._adopt(call(c.sampler_create_sized, self.device, *desc(described)))
+        self._create(_device.device(device), described)
+
+    def _create(self, device: Device, described: Any) -> None:
+        self.device, self._described = device, described
+        self._adopt(call(c.sampler_create_sized, device, *desc(described)))
+
+    def _copy_on(self, device: Device) -> "Sampler":
+        copy = Sampler.__new__(Sampler)
+        copy._create(device, self._described)
+        return copy
 
     @property
     def resource_id(self) -> int:

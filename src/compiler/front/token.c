@@ -6,9 +6,15 @@
 
 enum { BUCKETS = 1 << 14 };
 
+static tbc_word *buckets[BUCKETS];
+
+void tbc_forget_words(void)
+{
+    memset(buckets, 0, sizeof buckets);
+}
+
 const tbc_word *tbc_intern(const char *text, size_t length)
 {
-    static tbc_word *buckets[BUCKETS];
     uint32_t hash = 2166136261U;
     for (size_t i = 0; i < length; i++)
         hash = (hash ^ (unsigned char)text[i]) * 16777619U;

@@ -61,6 +61,7 @@ typedef struct tbc_span {
 #define TBC_EACH_TOKEN(token, span) for (tbc_token *token = (span).first; token < (span).end; token++)
 
 const tbc_word *tbc_intern(const char *text, size_t length);
+void tbc_forget_words(void); // For a fuzzer, which frees them between inputs.
 const tbc_word *tbc_word_of(const char *text);
 
 static inline bool tbc_is(const tbc_token *token, const char *text)
