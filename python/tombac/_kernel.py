@@ -9,6 +9,7 @@ from typing import Any
 from ._bindings import Bindings, choose_device
 from ._commands import queue_of
 from ._device import Device, DeviceLike, SizeLike, to_size
+from ._device import device as open_device
 from ._errors import ArgumentError, NotFoundError, call
 from ._library import BareLibrary, ComputePipeline, Constants, Function, Sources, constant_texts
 from ._native import c, struct
@@ -80,7 +81,7 @@ class Kernel:
         )
 
     def pipeline(self, constants: Constants = None, device: DeviceLike = None) -> ComputePipeline:
-        return self.function(constants)._pipeline(choose_device(device, (), self._device))
+        return self.function(constants)._pipeline(open_device(device or self._device))
 
     def __call__(
         self,
