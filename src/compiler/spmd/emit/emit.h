@@ -63,6 +63,7 @@ typedef struct tbc_fork {
     LLVMBasicBlockRef rare, end, usual_end;
 } tbc_fork;
 tbc_fork tbc_fork_on(tbc_emitter *e, LLVMValueRef usual);
+tbc_fork tbc_fork_evenly(tbc_emitter *e, LLVMValueRef usual); // Where either way may be the common one.
 void tbc_fork_otherwise(tbc_emitter *e, tbc_fork *fork);
 // Replaces each of `usual` with whichever of it and `rare` was computed.
 void tbc_fork_join(tbc_emitter *e, tbc_fork *fork, LLVMValueRef *usual, LLVMValueRef *rare, unsigned count);

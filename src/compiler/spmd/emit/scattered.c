@@ -100,9 +100,8 @@ void tbc_access_by_lane(tbc_emitter *e, tbc_access *access, bool is_rare)
         access->words[i] = tbc_reload(e, scratch[i], type);
 }
 
-static void gather(tbc_emitter *e, tbc_access *access)
+static void gather(tbc_emitter *e, tbc_access *access, tbc_addresses at)
 {
-    tbc_addresses at = addresses_of(e, access->pointer);
     if (at.base && !at.is_signed) {
         // The instruction's 32-bit indices are signed.
         at.index = LLVMBuildXor(e->b, at.index, tbc_integer(LLVMTypeOf(at.index), INT32_MIN), "");
@@ -119,11 +118,76 @@ static void gather(tbc_emitter *e, tbc_access *access)
     }
 }
 
+// `index` counts words from `start`, and `present` has a bit for each of the 64 there that may be read.
+static LLVMValueRef pick_from_window(tbc_emitter *e, LLVMValueRef start, LLVMValueRef present, LLVMValueRef index)
+{
+    LLVMValueRef halves[2];
+    for (int i = 0; i < 2; i++) {
+        LLVMValueRef mask =
+            LLVMBuildTrunc(e->b, LLVMBuildLShr(e->b, present, tbc_i64(i * TBC_LANES), ""), LLVMInt32Type(), "");
+        LLVMValueRef words = tbc_load_masked(e, LLVMTypeOf(index), tbc_build_offset(e->b, start, 4 * i * TBC_LANES),
+                                             tbc_mask_lanes(e, mask));
+        halves[i] = tbc_permute(e, words, index);
+    }
+    return LLVMBuildSelect(e->b, LLVMBuildICmp(e->b, LLVMIntULT, index, tbc_integer(LLVMTypeOf(index), TBC_LANES), ""),
+                           halves[0], halves[1], "");
+}
+
+// A sampler's lanes mostly read from a short stretch between the first lane's texel and the last's. Loading that and
+// permuting it is several times faster than a gather.
+static void gather_nearby(tbc_emitter *e, tbc_access *access, tbc_addresses at)
+{
+    LLVMTypeRef i64 = LLVMInt64Type();
+    LLVMValueRef first = tbc_first_active(e, at.index),
+                 span = LLVMBuildSub(e->b, tbc_last_active(e, at.index), first, "");
+    LLVMValueRef index = LLVMBuildSub(e->b, at.index, tbc_splat(e, first, TBC_LANES), "");
+    LLVMValueRef outside = tbc_lanes_mask(e, LLVMBuildICmp(e->b, LLVMIntUGT, index, tbc_splat(e, span, TBC_LANES), ""));
+    LLVMValueRef start = LLVMBuildIntCast2(e->b, first, i64, at.is_signed, "");
+    LLVMValueRef length =
+        LLVMBuildSub(e->b, LLVMBuildIntCast2(e->b, tbc_last_active(e, at.index), i64, at.is_signed, ""), start, "");
+    LLVMValueRef is_short = LLVMBuildICmp(e->b, LLVMIntULT, length, tbc_i64(2 * TBC_LANES), "");
+    tbc_fork fork =
+        tbc_fork_evenly(e, tbc_both(e, is_short, LLVMBuildIsNull(e->b, LLVMBuildAnd(e->b, outside, e->mask, ""), "")));
+    LLVMValueRef present = LLVMBuildSub(e->b, LLVMBuildShl(e->b, tbc_i64(2), length, ""), tbc_i64(1), "");
+    start = tbc_build_step(e->b, tbc_build_offset(e->b, at.base, access->places[0]), start, 4);
+    LLVMValueRef nearby = pick_from_window(e, start, present, index);
+    tbc_fork_otherwise(e, &fork);
+    gather(e, access, at);
+    tbc_fork_join(e, &fork, &nearby, access->words, 1);
+    access->words[0] = nearby;
+}
+
+// The words in the constant table that `pointer` indexes directly, if they fit in one permutation; else 0.
+static unsigned short_table_length(LLVMValueRef pointer)
+{
+    LLVMValueRef table =
+        LLVMIsAGetElementPtrInst(pointer) ? LLVMIsAGlobalVariable(tbc_strip_casts(LLVMGetOperand(pointer, 0))) : NULL;
+    uint64_t words = table ? tbc_size_in(pointer, LLVMGlobalGetValueType(table)) / 4 : 0;
+    return words <= TBC_LANES ? (unsigned)words : 0;
+}
+
+static void look_up(tbc_emitter *e, tbc_access *access, tbc_addresses at, unsigned length)
+{
+    LLVMValueRef table = tbc_build_load(e->b, LLVMVectorType(LLVMInt32Type(), length), at.base, 4);
+    access->words[0] = tbc_permute(e, LLVMBuildFreeze(e->b, tbc_slice(e, table, 0, TBC_LANES), ""), at.index);
+}
+
 // Scatter instructions are no faster than a loop, and LLVM unrolls the gathers that it lacks into 32 branches.
 void tbc_access_scattered(tbc_emitter *e, tbc_access *access)
 {
-    if (!access->is_store && access->unit >= 4 && e->isa->vector_bytes == 64)
-        gather(e, access);
-    else
+    if (access->is_store || access->unit < 4 || e->isa->vector_bytes == 16) {
         tbc_access_by_lane(e, access, false);
+        return;
+    }
+    tbc_addresses at = addresses_of(e, access->pointer);
+    bool indexes_words = at.index_type == LLVMInt32Type() && at.stride == 4 && access->unit == 4 && access->count == 1;
+    unsigned table_length = indexes_words && !access->places[0] ? short_table_length(access->pointer) : 0;
+    if (table_length)
+        look_up(e, access, at, table_length);
+    else if (e->isa->vector_bytes < 64)
+        tbc_access_by_lane(e, access, false);
+    else if (indexes_words && !tbc_shape_in(e, access->pointer)->row)
+        gather_nearby(e, access, at);
+    else
+        gather(e, access, at);
 }

@@ -157,14 +157,22 @@ LLVMBasicBlockRef tbc_new_block(tbc_emitter *e)
     return block;
 }
 
-tbc_fork tbc_fork_on(tbc_emitter *e, LLVMValueRef usual)
+tbc_fork tbc_fork_evenly(tbc_emitter *e, LLVMValueRef usual)
 {
     tbc_fork fork = {.end = tbc_new_block(e)};
     fork.rare = tbc_new_block(e);
     LLVMBasicBlockRef first = tbc_new_block(e);
-    LLVMValueRef weights[] = {LLVMMDString("branch_weights", 14), tbc_i32(200), tbc_i32(1)};
-    LLVMSetMetadata(LLVMBuildCondBr(e->b, usual, first, fork.rare), tbc_metadata_kind("prof"), LLVMMDNode(weights, 3));
+    LLVMBuildCondBr(e->b, usual, first, fork.rare);
     LLVMPositionBuilderAtEnd(e->b, first);
+    return fork;
+}
+
+tbc_fork tbc_fork_on(tbc_emitter *e, LLVMValueRef usual)
+{
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->b);
+    tbc_fork fork = tbc_fork_evenly(e, usual);
+    LLVMValueRef weights[] = {LLVMMDString("branch_weights", 14), tbc_i32(200), tbc_i32(1)};
+    LLVMSetMetadata(LLVMGetBasicBlockTerminator(before), tbc_metadata_kind("prof"), LLVMMDNode(weights, 3));
     return fork;
 }
 

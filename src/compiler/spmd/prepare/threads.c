@@ -30,24 +30,32 @@ static LLVMValueRef divide_up(LLVMBuilderRef b, LLVMValueRef value, unsigned div
 }
 
 // For numbers up to 2048. The reciprocal is the same for a whole threadgroup, so it leaves the loop over SIMD-groups.
-static LLVMValueRef quotient(LLVMBuilderRef b, LLVMValueRef value, LLVMValueRef divisor)
+// A lane's own number is divided plainly: then the shape analysis can bet that its SIMD-group lies within one line.
+static bool divides_plainly(const placer *p, LLVMValueRef divisor)
 {
-    if (LLVMIsAConstant(divisor))
+    return LLVMIsAConstant(divisor) || !p->kernel->variant.lane_row;
+}
+
+static LLVMValueRef quotient(const placer *p, LLVMValueRef value, LLVMValueRef divisor)
+{
+    LLVMBuilderRef b = p->b;
+    if (divides_plainly(p, divisor))
         return LLVMBuildUDiv(b, value, divisor, "");
     LLVMValueRef reciprocal = LLVMBuildAdd(b, LLVMBuildUDiv(b, tbc_i32(0x1FFFFF), divisor, ""), tbc_i32(1), "");
     return LLVMBuildLShr(b, LLVMBuildMul(b, value, reciprocal, ""), tbc_i32(21), "");
-}
-
-static LLVMValueRef left_over(LLVMBuilderRef b, LLVMValueRef value, LLVMValueRef divisor, LLVMValueRef times)
-{
-    return LLVMIsAConstant(divisor) ? LLVMBuildURem(b, value, divisor, "")
-                                    : LLVMBuildSub(b, value, LLVMBuildMul(b, times, divisor, ""), "");
 }
 
 // The masks change nothing, but they tell the shape analysis about range and alignment.
 static LLVMValueRef bounded(LLVMBuilderRef b, LLVMValueRef value, unsigned multiple)
 {
     return LLVMBuildAnd(b, value, tbc_i32(2 * TBC_MAX_GROUP_THREADS - multiple), "");
+}
+
+static LLVMValueRef left_over(const placer *p, LLVMValueRef value, LLVMValueRef divisor, LLVMValueRef times)
+{
+    if (divides_plainly(p, divisor))
+        return LLVMBuildURem(p->b, value, divisor, "");
+    return bounded(p->b, LLVMBuildSub(p->b, value, LLVMBuildMul(p->b, times, divisor, ""), ""), 1);
 }
 
 static void compute_sizes(placer *p)
@@ -95,11 +103,11 @@ static LLVMValueRef compute_positions(placer *p)
     if (rows > 1)
         number = LLVMBuildAdd(b, LLVMBuildMul(b, simdgroup, tbc_i32(rows), ""),
                               LLVMBuildUDiv(b, lane, tbc_i32(row), ""), "");
-    LLVMValueRef line = one_line ? tbc_i32(0) : quotient(b, number, across);
-    LLVMValueRef column = one_line ? number : bounded(b, left_over(b, number, across, line), 1);
+    LLVMValueRef line = one_line ? tbc_i32(0) : quotient(p, number, across);
+    LLVMValueRef column = one_line ? number : left_over(p, number, across, line);
     at[0] = LLVMBuildAdd(b, LLVMBuildMul(b, column, tbc_i32(row), ""), LLVMBuildURem(b, lane, tbc_i32(row), ""), "");
-    at[2] = variant->group_size[2] == 1 ? tbc_i32(0) : quotient(b, line, size[1]);
-    at[1] = variant->group_size[2] == 1 ? line : bounded(b, left_over(b, line, size[1], at[2]), 1);
+    at[2] = variant->group_size[2] == 1 ? tbc_i32(0) : quotient(p, line, size[1]);
+    at[1] = variant->group_size[2] == 1 ? line : left_over(p, line, size[1], at[2]);
     for (unsigned axis = 0; axis < 3; axis++) {
         LLVMValueRef *position = &p->builtins[TBC_BUILTIN_GRID_POSITION + axis];
         *position = LLVMBuildAdd(b, *position, at[axis], "");
