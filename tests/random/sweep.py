@@ -62,7 +62,9 @@ def failure(kernel, target):
         tombac = Driver(TARGETS[target][0], Path(folder), Path(folder))
         try:
             lines = differences(kernel, tombac.source(source_of([kernel]), SOURCE), tombac, target)
-        except (AssertionError, subprocess.TimeoutExpired) as error:
+        except subprocess.TimeoutExpired:
+            return "the tool did not end"
+        except AssertionError as error:
             return re.sub(r", not 0: .*", "", str(error), count=1)
         return "\n".join(["wrong result", *lines]) if lines else ""
 

@@ -3,18 +3,19 @@
 import pytest
 from lockstep import barrier_shapes
 from lockstep.barrier_shapes import BARRIER, RETURN, Shapes, bit, flat, uint, when
-from lockstep.datatypes import INT, USHORT
+from lockstep.datatypes import INT, USHORT, Array
 from lockstep.expressions import Constant, Place, binary, cast
-from lockstep.idioms import DIGEST, ID, SAVE_DIGEST, digest, opening
+from lockstep.idioms import DIGEST, ID, SAVE_DIGEST, WORD, digest, opening
 from lockstep.kernel import Kernel
 from lockstep.launch import Launch
 from lockstep.random_kernels import random_kernel
 from lockstep.shrink import shrink
 from lockstep.simd import Fold, Shuffle
-from lockstep.statements import Assign, Barrier, Loop
+from lockstep.statements import Assign, Atomic, Barrier, Loop
 
 LAUNCH = Launch((128,), (64,))
 SHAPES = Shapes(LAUNCH)
+COUNT = Atomic("add", Place(Array("cell", "device", WORD, 1, atomic=True), uint(0)), ID)
 
 UNDEFINED = {
     "no barrier": (SHAPES.put, SHAPES.get),
@@ -22,6 +23,7 @@ UNDEFINED = {
     "barrier of one SIMD-group": (SHAPES.put, Barrier("simdgroup", ("threadgroup",)), SHAPES.get),
     "write after read": (SHAPES.put, BARRIER, SHAPES.get, SHAPES.put),
     "race between threadgroups": SAVE_DIGEST.but(place=SAVE_DIGEST.place.but(index=SHAPES.index)),
+    "witness that sees the order": (COUNT, COUNT.but(style="witnessed")),
     "unwritten threadgroup memory": SHAPES.get,
     "divergent barrier": when(bit(ID, 32), BARRIER),
     "out of range": SHAPES.put.but(place=Place(SHAPES.tile, ID)),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 # Two accesses commute if they are of one kind, other than "write".
-KINDS = ("write", "read", "add", "and", "or", "xor", "min", "max")
+UPDATES = ("add", "and", "or", "xor", "min", "max")
+KINDS = ("write", "read", *UPDATES, *(f"witnessed {update}" for update in UPDATES))
 
 
 @dataclass

@@ -30,6 +30,7 @@ from .statements import (
 
 OUTPUT_LENGTH = 8 * MAX_THREADS
 TILE_BYTES = 12 * 1024
+ATOMIC_STYLES = ("plain", "plain", "witnessed", "witnessed", "exchange")
 
 
 def random_kernel(seed, size=30):
@@ -50,6 +51,7 @@ class StatementSource(ValueSource):
         self.tiles = [self._tile(number) for number in range(self.sees_groups * rng.randint(0, 2))]
         self.group_counters = Array("counts", "threadgroup", WORD, rng.choice((1, 4, 37)), atomic=True)
         self.counts_in_groups = self.sees_groups and self.chance(0.3)
+        self.counting_style = rng.choice(ATOMIC_STYLES)
 
     def _output(self, name):
         element = self.element()
@@ -213,11 +215,11 @@ class StatementSource(ValueSource):
 
     def atomic(self, scope):
         operation = self.rng.choice(("add", "add", *ATOMIC_OPERATORS))
-        array = Array(f"cells_{operation}", "device", WORD, 64, atomic=True)
+        style = self.rng.choice(ATOMIC_STYLES)
+        array = Array(f"{'cells' if style == 'plain' else 'watched'}_{operation}", "device", WORD, 64, atomic=True)
         if self.counts_in_groups and self.chance(0.7):
-            array, operation = self.group_counters, "add"
+            array, operation, style = self.group_counters, "add", self.counting_style
         place = Place(array, self.small(scope, self.spread(), array.length))
-        style = self.rng.choice(("plain", "plain", "witnessed", "witnessed", "exchange"))
         return [Atomic(operation, place, self.value(scope, UINT, self.spread(), 1), style)]
 
     def exchange_in_tile(self, scope):

@@ -160,7 +160,7 @@ class Atomic(Statement):
     """An update whose order does not matter.
 
     What a thread gets back does depend on order. But over all threads, after² - before² adds up to the same in any
-    order, so the styles "witnessed" and "exchange" add that to WITNESS.
+    order, so the styles "witnessed" and "exchange" add that to WITNESS. It holds only if no plain update comes between.
     """
 
     operation: str
@@ -187,7 +187,7 @@ class Atomic(Statement):
 
     def run(self, machine):
         value = self.value.value(machine)
-        contents, places = self.place.access(machine, self, self.operation)
+        contents, places = self.place.access(machine, self, "witnessed " * (self.style != "plain") + self.operation)
         cells = contents["element"]
         before = cells.copy()
         ARITHMETIC[ATOMIC_OPERATORS[self.operation]].at(cells, places[machine.active], value[machine.active])
