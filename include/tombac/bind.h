@@ -168,6 +168,9 @@ typedef struct tbc_run_desc {
     tbc_size group_size; // Default: one that suits the device and the kernel.
     double timeout;      // Default: never.
     double *seconds;     // Receives the device time.
+    // For a caller that must stay responsive. Work that outlasts a tenth of a second leaves its command buffer here,
+    // and the call succeeds: waiting for it, releasing it, `seconds` and the download are then the caller's.
+    tbc_command_buffer **unfinished;
 } tbc_run_desc;
 
 // Uploads, dispatches once, waits and downloads.

@@ -33,6 +33,7 @@ declare(
     wait_for_event="v:ppz",
     enqueue="v:p",
     commit="v:p",
+    cancel="v:p",
     wait="b:pe",
     wait_for="b:pd",
     status="i:p",
@@ -238,6 +239,19 @@ class CommandBuffer(Handle):
     def commit(self) -> None:
         c.command_buffer_commit(self)
 
+    def cancel(self) -> None:
+        """Skip what has not started. On the CPU, stop a running kernel too."""
+        c.command_buffer_cancel(self)
+
+    def _finish(self) -> None:
+        """Wait, and after Ctrl-C cancel the work, which must not outlive the arrays that it uses."""
+        try:
+            self.wait()
+        except BaseException:
+            self.cancel()
+            c.command_buffer_wait(self, None)
+            raise
+
     def wait(self) -> None:
         """Return once it has finished and its handlers have run, or raise its error."""
         while c.command_buffer_status(self) and not c.command_buffer_wait_for(self, POLL_SECONDS):
@@ -271,7 +285,7 @@ class CommandBuffer(Handle):
     def __exit__(self, failure: object, *_: object) -> None:
         if failure is None:
             self.commit()
-            self.wait()
+            self._finish()
 
 
 class Queue(Handle):

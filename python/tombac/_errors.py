@@ -89,7 +89,7 @@ _BY_CODE: dict[int, type[Error]] = {
     6: FileError,
     7: OutOfMemoryError,
     **dict.fromkeys((5, 8, 9), CompileError),
-    **dict.fromkeys(range(10, 15), DeviceError),
+    **dict.fromkeys((10, 11, 12, 13, 14, 17), DeviceError),
     16: CheckError,
 }
 

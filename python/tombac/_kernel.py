@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._bindings import Bindings, choose_device
-from ._commands import queue_of
+from ._commands import CommandBuffer, queue_of
 from ._device import Device, DeviceLike, SizeLike, to_size
 from ._device import device as open_device
 from ._errors import ArgumentError, NotFoundError, call
 from ._library import BareLibrary, ComputePipeline, Constants, Function, Sources, constant_texts
 from ._native import c, struct
 
-_RunDesc = struct("tbc_run_desc", "threads:S groups:S group_size:S timeout:d seconds:p")
+_RunDesc = struct("tbc_run_desc", "threads:S groups:S group_size:S timeout:d seconds:p unfinished:p")
 _RUN_DESC_SIZE = ctypes.sizeof(_RunDesc)
 
 
@@ -120,23 +120,40 @@ class Kernel:
         function = self.function(constants)
         chosen = choose_device(device, (*values, *named.values()), self._device)
         bindings = bind(function, chosen, values, named, in_place=False)
-        seconds = (ctypes.c_double * repeat)()
+        seconds, last = [], ctypes.c_double()
         run = describe_run(threads, groups, group_size, timeout)
-        for index in range(repeat):
-            run.seconds = ctypes.addressof(seconds) + index * ctypes.sizeof(ctypes.c_double)
+        run.seconds = ctypes.addressof(last)
+        for _ in range(repeat):
             bindings.restore()
-            _run(bindings, function, chosen, run)
+            seconds.append(_run(bindings, function, chosen, run) or last.value)
         return Seconds(min(seconds), statistics.median(seconds), max(seconds))
 
     def __repr__(self) -> str:
         return f"<tombac.Kernel {self.name}>"
 
 
-def _run(bindings: Bindings, function: Function, device: Device, run: Any) -> None:
+def _run(bindings: Bindings, function: Function, device: Device, run: Any) -> float | None:
+    """Returns the device time of work so long that it was waited for here, where Ctrl-C can be seen."""
     queue, pipeline = queue_of(device)._as_parameter_, function._pipeline(device)._as_parameter_
-    call(c.bindings_run_sized, bindings._as_parameter_, queue, pipeline, ctypes.byref(run), _RUN_DESC_SIZE)
+    unfinished, seconds = ctypes.c_void_p(), None
+    run.unfinished = ctypes.addressof(unfinished)
+    try:
+        call(c.bindings_run_sized, bindings._as_parameter_, queue, pipeline, ctypes.byref(run), _RUN_DESC_SIZE)
+    except BaseException:
+        if unfinished:
+            c.command_buffer_cancel(unfinished)
+            c.command_buffer_wait(unfinished, None)
+            c.command_buffer_release(unfinished)
+        raise
+    if unfinished.value:
+        commands = CommandBuffer.__new__(CommandBuffer)
+        commands._adopt(unfinished.value)
+        commands._finish()
+        call(c.bindings_download, bindings)
+        seconds = commands.seconds
     if bindings._written:
         bindings.write_back()
+    return seconds
 
 
 class Library(BareLibrary):

@@ -5,6 +5,8 @@
 #include "runtime/object.h"
 #include "tombac/timing.h"
 
+static const double patience = 0.1; // Seconds.
+
 static bool is_written(const tbc_place *place, tbc_binding_kind kind)
 {
     return place->info.kind == kind && place->info.bound && place->info.access & TBC_ACCESS_WRITE;
@@ -144,6 +146,10 @@ bool tbc_bindings_run_sized(tbc_bindings *bindings, tbc_queue *queue, tbc_comput
     bool ok = commands && encode(bindings, pipeline, &desc, commands, err);
     if (ok)
         tbc_command_buffer_commit(commands);
+    if (ok && desc.unfinished && !tbc_command_buffer_wait_for(commands, patience)) {
+        *desc.unfinished = commands;
+        return true;
+    }
     ok = ok && tbc_command_buffer_wait(commands, err);
     if (ok && desc.seconds)
         *desc.seconds = tbc_command_buffer_end_time(commands) - tbc_command_buffer_start_time(commands);

@@ -122,6 +122,10 @@ static bool fail_without_reply(const tbc_request *request, const tbc_spawn *spaw
         return tbc_fail(err, TBC_ERROR_COMPILER,
                         "the compiler was stopped after %g s on '%s'; TOMBAC_COMPILE_TIMEOUT raises the limit",
                         spawn->timeout, request->subject);
+    if (strstr(tbc_text_string(&spawn->messages), "error while loading shared libraries: libLLVM"))
+        return tbc_fail(err, TBC_ERROR_COMPILER,
+                        "compiling '%s' needs clang-19 and its LLVM; install them with: sudo apt-get install clang-19",
+                        request->subject);
     bool crashed = WIFSIGNALED(spawn->status);
     size_t quoted = TBC_MIN(spawn->messages.size, QUOTED_BYTES);
     while (quoted && spawn->messages.data[quoted - 1] == '\n')

@@ -3,6 +3,7 @@
 import array
 import json
 import multiprocessing
+import signal
 import threading
 from pathlib import Path
 
@@ -179,6 +180,21 @@ def test_other_threads_run_during_an_endless_kernel(lib):
     assert caller.is_alive()
     flags[0] = 1
     caller.join()
+
+
+def test_ctrl_c_stops_an_endless_kernel_and_slow_ones_still_give_results(lib):
+    flags = np.zeros(2, np.uint32)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        lib.wait_for(flags + 1)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        with pytest.raises(KeyboardInterrupt):
+            lib.wait_for(flags, timeout=60)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    threading.Timer(0.3, flags.put, (0, 1)).start()
+    lib.wait_for(flags, timeout=60)
+    same(flags, [1, 1])
 
 
 def test_a_forked_child_can_call_too(lib):
