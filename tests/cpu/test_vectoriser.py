@@ -63,6 +63,25 @@ def test_rounding_fma_and_saturation(cpu):
         close(got["fused"][:, 1], 1 / np.sqrt(x.astype(np.float64)), rtol=2.4e-7, atol=0)
 
 
+def test_minimum_and_maximum_drop_nan(cpu):
+    values = np.array([np.nan, -np.inf, -2, -1, 0.5, 3, np.inf, np.nan], np.float32)
+    a, b = np.repeat(values, 8), np.tile(values, 8)
+    got = cpu.run(
+        """kernel void k(const device float *a, const device float *b, device float4 *out,
+                         uint i [[thread_position_in_grid]]) {
+            out[i] = float4(min(a[i], b[i]), max(a[i], b[i]), simd_min(a[i]), simd_max(a[i]));
+        }""",
+        "out=zeros:64 --group-size 32",
+        save="out",
+        a=a,
+        b=b,
+    )
+    same(
+        got["out"],
+        np.stack([np.fmin(a, b), np.fmax(a, b), np.repeat([-np.inf, 0.5], 32), np.repeat([-1, np.inf], 32)], -1),
+    )
+
+
 @pytest.mark.parametrize("kind", ["uint", "int", "short", "ulong", "long"])
 def test_division_is_exact(cpu, kind):
     dtype = {"uint": np.uint32, "int": np.int32, "short": np.int16, "ulong": np.uint64, "long": np.int64}[kind]

@@ -12,7 +12,7 @@ static const char triple[] = "x86_64-unknown-linux-gnu";
 
 static const tbc_isa isas[] = {
     {"avx512", "x86-64-v4", "-prefer-256-bit", 64},
-    {"avx2", "x86-64-v3", "", 32},
+    {"avx2", "x86-64-v3", "+fast-gather", 32},
     {"x86-64", "x86-64", "", 16},
 };
 

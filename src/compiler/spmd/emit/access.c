@@ -227,7 +227,7 @@ static void follow_plan(tbc_emitter *e, tbc_access *access, const plan *p)
     bool can_mask =
         p->is_contiguous && (e->isa->vector_bytes == 64 || (e->isa->vector_bytes == 32 && access->unit >= 4));
 
-    bool masks_are_cheap = can_mask && (e->isa->vector_bytes == 64 || !access->is_store);
+    bool masks_are_cheap = can_mask && e->isa->vector_bytes == 64;
     bool uses_mask = !LLVMIsAConstantInt(e->mask) && (masks_are_cheap || (p->is_contiguous && p->is_own_memory));
     LLVMValueRef usual = tbc_both(e, p->guard, uses_mask || p->ignores_mask ? NULL : tbc_mask_is_full(e, e->mask));
     tbc_access rare = *access;

@@ -87,13 +87,13 @@ static void lane_by_lane(tbc_emitter *e, LLVMValueRef access)
     }
     tbc_addresses addresses = tbc_spill_addresses(e, tbc_accessed_pointer(access));
     LLVMValueRef results = LLVMGetFirstUse(access) ? tbc_scratch(e) : NULL;
-    tbc_lane_loop loop = tbc_lane_loop_begin(e);
-    for (unsigned i = 0; i < count; i++)
-        operands[i] = spilled[i] ? tbc_read_lane(e, spilled[i], type, loop.lane) : operands[i];
-    LLVMValueRef old = for_one_lane(e, access, tbc_lane_address(e, &addresses, loop.lane), operands);
-    if (results)
-        tbc_write_lane(e, results, old, loop.lane);
-    tbc_lane_loop_end(e, &loop, tbc_memory_of(tbc_accessed_pointer(access)) != TBC_MEMORY_THREADGROUP);
+    TBC_EACH_LANE (loop, e, tbc_memory_of(tbc_accessed_pointer(access)) == TBC_MEMORY_THREADGROUP) {
+        for (unsigned i = 0; i < count; i++)
+            operands[i] = spilled[i] ? tbc_read_lane(e, spilled[i], type, loop.lane) : operands[i];
+        LLVMValueRef old = for_one_lane(e, access, tbc_lane_address(e, &addresses, loop.lane), operands);
+        if (results)
+            tbc_write_lane(e, results, old, loop.lane);
+    }
     if (results)
         tbc_define(e, access, tbc_reload(e, results, type));
 }

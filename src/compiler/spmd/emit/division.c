@@ -43,11 +43,11 @@ static LLVMValueRef lane_by_lane(tbc_emitter *e, const division *d)
 {
     LLVMTypeRef type = LLVMGetElementType(LLVMTypeOf(d->dividend));
     LLVMValueRef results = tbc_spill(e, d->dividend), divisors = tbc_spill(e, d->divisor);
-    tbc_lane_loop loop = tbc_lane_loop_begin(e);
-    LLVMValueRef result = LLVMBuildBinOp(e->b, d->opcode, tbc_read_lane(e, results, type, loop.lane),
-                                         tbc_read_lane(e, divisors, type, loop.lane), "");
-    tbc_write_lane(e, results, result, loop.lane);
-    tbc_lane_loop_end(e, &loop, true);
+    TBC_EACH_LANE (loop, e, false) {
+        LLVMValueRef result = LLVMBuildBinOp(e->b, d->opcode, tbc_read_lane(e, results, type, loop.lane),
+                                             tbc_read_lane(e, divisors, type, loop.lane), "");
+        tbc_write_lane(e, results, result, loop.lane);
+    }
     return tbc_reload(e, results, type);
 }
 

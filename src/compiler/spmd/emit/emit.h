@@ -71,16 +71,21 @@ void tbc_fork_join(tbc_emitter *e, tbc_fork *fork, LLVMValueRef *usual, LLVMValu
 // lane_loop.c: one active lane at a time, through scratch memory that is reused by the next loop.
 
 typedef struct tbc_lane_loop {
+    bool is_hot, counts;
     LLVMValueRef lane, state;
     LLVMBasicBlockRef header;
+    tbc_fork fork;
 } tbc_lane_loop;
+
+// The statement emits the work of `loop.lane`. It may run twice.
+#define TBC_EACH_LANE(loop, e, hot) for (tbc_lane_loop loop = {.is_hot = (hot)}; tbc_lane_loop_step(e, &(loop));)
+
 LLVMValueRef tbc_scratch(tbc_emitter *e);
 LLVMValueRef tbc_spill(tbc_emitter *e, LLVMValueRef vector);
 LLVMValueRef tbc_reload(tbc_emitter *e, LLVMValueRef scratch, LLVMTypeRef element);
 LLVMValueRef tbc_read_lane(tbc_emitter *e, LLVMValueRef scratch, LLVMTypeRef element, LLVMValueRef lane);
 void tbc_write_lane(tbc_emitter *e, LLVMValueRef scratch, LLVMValueRef value, LLVMValueRef lane);
-tbc_lane_loop tbc_lane_loop_begin(tbc_emitter *e);
-void tbc_lane_loop_end(tbc_emitter *e, const tbc_lane_loop *loop, bool is_rare);
+bool tbc_lane_loop_step(tbc_emitter *e, tbc_lane_loop *loop);
 
 // values.c: the forms of a scalar value.
 
@@ -106,7 +111,8 @@ LLVMValueRef tbc_compare_by_bases(tbc_emitter *e, LLVMValueRef compare); // Or N
 LLVMValueRef tbc_rebuild(tbc_emitter *e, LLVMValueRef instruction, LLVMValueRef *operands);
 LLVMValueRef tbc_widen(tbc_emitter *e, LLVMValueRef instruction);
 LLVMValueRef tbc_divide_lanes(tbc_emitter *e, LLVMValueRef instruction);
-LLVMValueRef tbc_emit_x86(tbc_emitter *e, LLVMValueRef call, LLVMValueRef operand); // NULL for other calls.
+LLVMValueRef tbc_emit_x86(tbc_emitter *e, LLVMValueRef call, LLVMValueRef operand);             // NULL for other calls.
+LLVMValueRef tbc_emit_extreme(tbc_emitter *e, bool is_maximum, LLVMValueRef a, LLVMValueRef b); // Of floats.
 LLVMValueRef tbc_permute(tbc_emitter *e, LLVMValueRef values, LLVMValueRef lanes);
 
 void tbc_group_accesses(tbc_emitter *e, const tbc_block *block);

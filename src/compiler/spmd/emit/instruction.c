@@ -32,6 +32,8 @@ static LLVMValueRef rebuild_call(tbc_emitter *e, LLVMValueRef call, LLVMValueRef
         return operands[0];
     if (tbc_calls(call, TBC_CPU_INDEX))
         return LLVMBuildSExt(e->b, operands[0], tbc_shaped_like(LLVMInt64Type(), operands[0]), "");
+    if (tbc_calls(call, "llvm.minnum.f32") || tbc_calls(call, "llvm.maxnum.f32"))
+        return tbc_emit_extreme(e, tbc_calls(call, "llvm.maxnum.f32"), operands[0], operands[1]);
     LLVMValueRef native = tbc_emit_x86(e, call, operands[0]);
     if (native)
         return native;

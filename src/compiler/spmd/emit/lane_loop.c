@@ -1,6 +1,6 @@
 #include "compiler/spmd/emit/emit.h"
 
-enum { SCRATCH_BYTES = 8 * TBC_LANES, SCRATCH_ALIGNMENT = 64, HOT_UNROLLING = 4 };
+enum { SCRATCH_BYTES = 8 * TBC_LANES, SCRATCH_ALIGNMENT = 64, HOT_UNROLLING = 8 };
 
 LLVMValueRef tbc_scratch(tbc_emitter *e)
 {
@@ -37,29 +37,51 @@ void tbc_write_lane(tbc_emitter *e, LLVMValueRef scratch, LLVMValueRef value, LL
 }
 
 // The state is a count where all lanes run, and otherwise the lanes that remain.
-tbc_lane_loop tbc_lane_loop_begin(tbc_emitter *e)
+static void begin(tbc_emitter *e, tbc_lane_loop *loop)
 {
     LLVMBasicBlockRef before = LLVMGetInsertBlock(e->b);
-    tbc_lane_loop loop = {.header = tbc_new_block(e)};
-    LLVMBuildBr(e->b, loop.header);
-    LLVMPositionBuilderAtEnd(e->b, loop.header);
-    loop.lane = loop.state = tbc_build_phi(e->b, tbc_all_lanes_run(e) ? tbc_i64(0) : e->mask, before);
-    if (!tbc_all_lanes_run(e)) {
-        loop.lane = tbc_build_intrinsic(e->b, "llvm.cttz", TBC_VALUES(loop.state, LLVMConstAllOnes(LLVMInt1Type())));
-        loop.lane = LLVMBuildZExt(e->b, loop.lane, LLVMInt64Type(), "");
+    loop->header = tbc_new_block(e);
+    LLVMBuildBr(e->b, loop->header);
+    LLVMPositionBuilderAtEnd(e->b, loop->header);
+    loop->lane = loop->state = tbc_build_phi(e->b, loop->counts ? tbc_i64(0) : e->mask, before);
+    if (!loop->counts) {
+        loop->lane = tbc_build_intrinsic(e->b, "llvm.cttz", TBC_VALUES(loop->state, LLVMConstAllOnes(LLVMInt1Type())));
+        loop->lane = LLVMBuildZExt(e->b, loop->lane, LLVMInt64Type(), "");
     }
-    return loop;
 }
 
-void tbc_lane_loop_end(tbc_emitter *e, const tbc_lane_loop *loop, bool is_rare)
+static void end(tbc_emitter *e, const tbc_lane_loop *loop)
 {
-    bool counts = tbc_all_lanes_run(e);
-    LLVMValueRef next = tbc_add_constant(e, loop->state, counts ? 1 : -1);
-    if (!counts)
+    LLVMValueRef next = tbc_add_constant(e, loop->state, loop->counts ? 1 : -1);
+    if (!loop->counts)
         next = LLVMBuildAnd(e->b, next, loop->state, "");
-    LLVMValueRef goes_on = LLVMBuildICmp(e->b, LLVMIntNE, next, counts ? tbc_i64(TBC_LANES) : tbc_i32(0), "");
+    LLVMValueRef goes_on = LLVMBuildICmp(e->b, LLVMIntNE, next, loop->counts ? tbc_i64(TBC_LANES) : tbc_i32(0), "");
     LLVMBasicBlockRef latch = LLVMGetInsertBlock(e->b), after = tbc_new_block(e);
     LLVMAddIncoming(loop->state, &next, &latch, 1);
-    tbc_set_unrolling(LLVMBuildCondBr(e->b, goes_on, loop->header, after), counts && !is_rare ? HOT_UNROLLING : 1);
+    tbc_set_unrolling(LLVMBuildCondBr(e->b, goes_on, loop->header, after),
+                      loop->counts && loop->is_hot ? HOT_UNROLLING : 1);
     LLVMPositionBuilderAtEnd(e->b, after);
+}
+
+// A hot loop under a mask gets a second form, unrolled, for when the mask turns out to be full.
+bool tbc_lane_loop_step(tbc_emitter *e, tbc_lane_loop *loop)
+{
+    bool has_two_forms = loop->is_hot && !LLVMIsAConstant(e->mask);
+    if (!loop->header) {
+        if (has_two_forms)
+            loop->fork = tbc_fork_evenly(e, tbc_mask_is_full(e, e->mask));
+        loop->counts = has_two_forms || tbc_all_lanes_run(e);
+        begin(e, loop);
+        return true;
+    }
+    end(e, loop);
+    if (has_two_forms && loop->counts) {
+        tbc_fork_otherwise(e, &loop->fork);
+        loop->counts = false;
+        begin(e, loop);
+        return true;
+    }
+    if (has_two_forms)
+        tbc_fork_join(e, &loop->fork, NULL, NULL, 0);
+    return false;
 }

@@ -86,16 +86,16 @@ void tbc_access_by_lane(tbc_emitter *e, tbc_access *access, bool is_rare)
     LLVMValueRef scratch[TBC_MOST_WORDS];
     for (unsigned i = 0; i < access->count; i++)
         scratch[i] = access->is_store ? tbc_spill(e, access->words[i]) : tbc_scratch(e);
-    tbc_lane_loop loop = tbc_lane_loop_begin(e);
-    LLVMValueRef address = tbc_lane_address(e, &addresses, loop.lane);
-    for (unsigned i = 0; i < access->count; i++) {
-        LLVMValueRef pointer = tbc_build_offset(e->b, address, access->places[i]);
-        if (access->is_store)
-            tbc_build_store(e->b, tbc_read_lane(e, scratch[i], type, loop.lane), pointer, 1);
-        else
-            tbc_write_lane(e, scratch[i], tbc_build_load(e->b, type, pointer, 1), loop.lane);
+    TBC_EACH_LANE (loop, e, !is_rare && access->count <= 2) {
+        LLVMValueRef address = tbc_lane_address(e, &addresses, loop.lane);
+        for (unsigned i = 0; i < access->count; i++) {
+            LLVMValueRef pointer = tbc_build_offset(e->b, address, access->places[i]);
+            if (access->is_store)
+                tbc_build_store(e->b, tbc_read_lane(e, scratch[i], type, loop.lane), pointer, 1);
+            else
+                tbc_write_lane(e, scratch[i], tbc_build_load(e->b, type, pointer, 1), loop.lane);
+        }
     }
-    tbc_lane_loop_end(e, &loop, is_rare || access->count > 2);
     for (unsigned i = 0; i < access->count && !access->is_store; i++)
         access->words[i] = tbc_reload(e, scratch[i], type);
 }
@@ -184,9 +184,7 @@ void tbc_access_scattered(tbc_emitter *e, tbc_access *access)
     unsigned table_length = indexes_words && !access->places[0] ? short_table_length(access->pointer) : 0;
     if (table_length)
         look_up(e, access, at, table_length);
-    else if (e->isa->vector_bytes < 64)
-        tbc_access_by_lane(e, access, false);
-    else if (indexes_words && !tbc_shape_in(e, access->pointer)->row)
+    else if (e->isa->vector_bytes == 64 && indexes_words && !tbc_shape_in(e, access->pointer)->row)
         gather_nearby(e, access, at);
     else
         gather(e, access, at);

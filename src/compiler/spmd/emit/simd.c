@@ -30,8 +30,10 @@ static LLVMValueRef combine(tbc_emitter *e, enum tbc_simd_operation operation, L
     switch (operation) {
     case TBC_SIMD_SUM: return LLVMBuildBinOp(e->b, real ? LLVMFAdd : LLVMAdd, a, b, "");
     case TBC_SIMD_PRODUCT: return LLVMBuildBinOp(e->b, real ? LLVMFMul : LLVMMul, a, b, "");
-    case TBC_SIMD_MIN: return tbc_build_intrinsic(e->b, real ? "llvm.minnum" : "llvm.smin", TBC_VALUES(a, b));
-    case TBC_SIMD_MAX: return tbc_build_intrinsic(e->b, real ? "llvm.maxnum" : "llvm.smax", TBC_VALUES(a, b));
+    case TBC_SIMD_MIN:
+        return real ? tbc_emit_extreme(e, false, a, b) : tbc_build_intrinsic(e->b, "llvm.smin", TBC_VALUES(a, b));
+    case TBC_SIMD_MAX:
+        return real ? tbc_emit_extreme(e, true, a, b) : tbc_build_intrinsic(e->b, "llvm.smax", TBC_VALUES(a, b));
     case TBC_SIMD_UNSIGNED_MIN: return tbc_build_intrinsic(e->b, "llvm.umin", TBC_VALUES(a, b));
     case TBC_SIMD_UNSIGNED_MAX: return tbc_build_intrinsic(e->b, "llvm.umax", TBC_VALUES(a, b));
     case TBC_SIMD_AND: return LLVMBuildAnd(e->b, a, b, "");

@@ -77,6 +77,25 @@ LLVMValueRef tbc_emit_x86(tbc_emitter *e, LLVMValueRef call, LLVMValueRef operan
     return operation ? by_registers(e, operation, operand) : NULL;
 }
 
+// AVX-512 has an instruction that drops a NaN operand, where LLVM would use three. Against a constant it uses one.
+LLVMValueRef tbc_emit_extreme(tbc_emitter *e, bool is_maximum, LLVMValueRef a, LLVMValueRef b)
+{
+    enum { KEEP_SIGN = 4, MOST = 16 };
+    LLVMTypeRef type = LLVMTypeOf(a);
+    if (e->isa->vector_bytes < 64 || !tbc_is_vector(type) || LLVMIsAConstant(a) || LLVMIsAConstant(b))
+        return tbc_build_intrinsic(e->b, is_maximum ? "llvm.maxnum" : "llvm.minnum", TBC_VALUES(a, b));
+    unsigned count = LLVMGetVectorSize(type), width = count < MOST ? count : MOST;
+    LLVMValueRef parts[TBC_LANES / MOST];
+    for (unsigned first = 0; first < count; first += width) {
+        LLVMValueRef left = tbc_slice(e, a, first, width), all = LLVMConstAllOnes(LLVMIntType(width == MOST ? 16 : 8));
+        LLVMValueRef arguments[] = {left, tbc_slice(e, b, first, width), tbc_i32(KEEP_SIGN | is_maximum), left,
+                                    all,  tbc_i32(CURRENT_ROUNDING)};
+        parts[first / width] = tbc_build_call(e->b, tbc_format("llvm.x86.avx512.mask.range.ps.%u", 32 * width),
+                                              LLVMTypeOf(left), arguments, width == MOST ? 6 : 5);
+    }
+    return tbc_concatenate(e, parts, count / width);
+}
+
 static LLVMValueRef permute_on_avx2(tbc_emitter *e, LLVMValueRef values, LLVMValueRef lanes)
 {
     LLVMTypeRef type = LLVMTypeOf(lanes);
@@ -94,10 +113,10 @@ static LLVMValueRef permute_through_memory(tbc_emitter *e, LLVMValueRef values, 
     LLVMTypeRef i32 = LLVMInt32Type();
     LLVMValueRef table = tbc_spill(e, values);
     LLVMValueRef results = tbc_spill(e, LLVMBuildAnd(e->b, lanes, tbc_integer(LLVMTypeOf(lanes), TBC_LANES - 1), ""));
-    tbc_lane_loop loop = tbc_lane_loop_begin(e);
-    LLVMValueRef from = LLVMBuildZExt(e->b, tbc_read_lane(e, results, i32, loop.lane), LLVMInt64Type(), "");
-    tbc_write_lane(e, results, tbc_read_lane(e, table, i32, from), loop.lane);
-    tbc_lane_loop_end(e, &loop, false);
+    TBC_EACH_LANE (loop, e, true) {
+        LLVMValueRef from = LLVMBuildZExt(e->b, tbc_read_lane(e, results, i32, loop.lane), LLVMInt64Type(), "");
+        tbc_write_lane(e, results, tbc_read_lane(e, table, i32, from), loop.lane);
+    }
     return tbc_reload(e, results, i32);
 }
 
