@@ -25,6 +25,12 @@ MISTAKES = {
         "void g(thread int &) {}\ntemplate <class T> void g(const device T &) {}\nvoid f(device int *p) { g(*p); }",
         "cannot change address space",
     ),
+    "wrong method": (
+        "struct S { void g(int) thread {} template <class T> void g(T) const device {} };\n"
+        "void f(device S *p) { p->g(1); }",
+        "cannot change address space",
+    ),
+    "misspelt": ("float f(float scale) { return @scael; }", "did you mean 'scale'"),
     "constant to device": ("void f(constant float *p) { device float *@q = p; }", "'constant float *'"),
     "write to constant": ("void f(constant float *p) { *p @= 1; }", "read-only"),
     "write to constant swizzle": ("void f(constant float4 &v) { v.xy = 1; }", "cannot"),

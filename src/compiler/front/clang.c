@@ -24,7 +24,7 @@ static const char *const fixed_flags[] = {
     "-O1", "-funroll-loops", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free", "-disable-lifetime-markers",
     "-debug-info-kind=standalone", "-fdebug-compilation-dir=.",
     "-Wno-everything", "-Wreturn-type", "-Wshift-count-overflow", "-Wshift-count-negative", "-Wdivision-by-zero",
-    "-ferror-limit", "0", "-ftemplate-backtrace-limit=0", "-fno-spell-checking",
+    "-ferror-limit", "0", "-ftemplate-backtrace-limit=0",
     "-fno-caret-diagnostics", "-fno-diagnostics-fixit-info", "-fno-diagnostics-show-option",
     // clang-format on
 };
@@ -59,7 +59,7 @@ static tbc_clang_result compile_after(const char *option, const char *prelude, c
 static bool rejects_precompiled_header(const tbc_clang_result *result)
 {
     const char *messages = tbc_text_string(&result->messages);
-    return !result->succeeded && strncmp(messages, TBC_CLANG_INPUT, strlen(TBC_CLANG_INPUT)) != 0 &&
+    return !result->succeeded && !tbc_starts_with(messages, TBC_CLANG_INPUT) &&
            (strstr(messages, "PCH") || strstr(messages, "AST file") || strstr(messages, "precompiled"));
 }
 

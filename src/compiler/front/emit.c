@@ -79,7 +79,7 @@ static void put_pragmas(writer *to, const tbc_token *token)
     for (const tbc_piece *pragma = token->edits ? token->edits->pragmas : NULL; pragma; pragma = pragma->next) {
         bool wanted = to->is_stdlib;
         for (const char *const *prefix = for_clang; *prefix; prefix++)
-            wanted |= !strncmp(pragma->text, *prefix, strlen(*prefix));
+            wanted |= tbc_starts_with(pragma->text, *prefix);
         if (!wanted)
             continue;
         restart_line(to, pragma->origin);

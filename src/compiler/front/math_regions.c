@@ -17,10 +17,9 @@ static const char *choice(tbc_unit *unit, const tbc_piece *pragma, const char *a
 
 static void obey(tbc_unit *unit, const tbc_piece *pragma, modes *now)
 {
-    if (!strncmp(pragma->text, "STDC FP_CONTRACT", strlen("STDC FP_CONTRACT")))
+    if (tbc_starts_with(pragma->text, "STDC FP_CONTRACT"))
         now->contract = strstr(pragma->text, " OFF") ? "off" : strstr(pragma->text, " ON") ? "on" : NULL;
-    if (strncmp(pragma->text, "METAL fp ", strlen("METAL fp ")) != 0 &&
-        strncmp(pragma->text, "clang fp ", strlen("clang fp ")) != 0)
+    if (!tbc_starts_with(pragma->text, "METAL fp ") && !tbc_starts_with(pragma->text, "clang fp "))
         return;
     const char *math_mode = strstr(pragma->text, "math_mode"), *contract = strstr(pragma->text, "contract");
     if (math_mode)

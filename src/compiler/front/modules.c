@@ -28,6 +28,13 @@ const char *tbc_source_name(LLVMValueRef function)
     return tbc_copy(text, length);
 }
 
+const char *tbc_file_of(LLVMValueRef value)
+{
+    unsigned length = 0;
+    const char *file = LLVMGetDebugLocFilename(value, &length);
+    return tbc_copy(file, length);
+}
+
 tbc_values tbc_module_symbols(LLVMModuleRef module)
 {
     tbc_values symbols = {0};

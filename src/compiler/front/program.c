@@ -152,13 +152,11 @@ static void fail_for_undefined(tbc_front_function *function, const reach *found)
 {
     LLVMValueRef where =
         found->undefined_user && LLVMGetDebugLocLine(found->undefined_user) ? found->undefined_user : function->value;
-    unsigned length = 0;
-    const char *file = LLVMGetDebugLocFilename(where, &length);
     function->message = tbc_format("'%s' needs '%s', which is declared but not defined; add the file that defines it",
                                    function->name, plain_name(tbc_value_name(found->undefined)));
-    TBC_PUSH(function->diagnostics, (tbc_diagnostic){.file = tbc_copy(file, length),
-                                                     .line = LLVMGetDebugLocLine(where),
-                                                     .message = function->message});
+    TBC_PUSH(
+        function->diagnostics,
+        (tbc_diagnostic){.file = tbc_file_of(where), .line = LLVMGetDebugLocLine(where), .message = function->message});
     function->error = TBC_ERROR_COMPILE;
 }
 

@@ -1,33 +1,40 @@
 // To clang, `thread` is the space that every other converts to. Metal has no such conversion, and one could hide a call
-// to the wrong overload, so the casts are looked for in the IR. Those to a method's `this` are how copies work.
+// to the wrong overload, so the casts are looked for in the IR. One to a reference or to a method's object is how
+// copies work; it is a fault only where an overload for a named space was passed over.
 #include <llvm-c/DebugInfo.h>
 
 #include "compiler/front/modules.h"
-#include "compiler/front/unit.h"
-
-static const char *file_of(LLVMValueRef value)
-{
-    unsigned length = 0;
-    const char *file = LLVMGetDebugLocFilename(value, &length);
-    return tbc_copy(file, length);
-}
+#include "compiler/front/rewrite/rewrite.h"
 
 static bool is_users(LLVMValueRef function)
 {
     return LLVMIsAFunction(function) && LLVMGetSubprogram(function) &&
-           strncmp(file_of(function), TBC_FRONT_STDLIB, strlen(TBC_FRONT_STDLIB)) != 0;
+           !tbc_starts_with(tbc_file_of(function), TBC_FRONT_STDLIB);
 }
 
-static bool has_overload_for_a_named_space(const tbc_unit *unit, const char *name)
+// `name` is from debug info, as in "load<float>" or "operator[]".
+static bool is_named(const tbc_declaration *function, const char *name)
 {
-    const tbc_word *word = tbc_intern(name, strcspn(name, "<"));
+    const tbc_token *own = function->kind == TBC_DECLARE_FUNCTION ? tbc_first_declarator(function)->name : NULL;
+    if (!own || !tbc_starts_with(name, own->word->text))
+        return false;
+    const char *rest = name + own->word->length;
+    return tbc_is(own, "operator") ? tbc_starts_with(rest + (*rest == ' '), own[1].word->text) : !*rest || *rest == '<';
+}
+
+static bool has_overload_for_a_named_space(const tbc_unit *unit, const char *name, bool of_object)
+{
     TBC_EACH (each, unit->outline->all) {
-        const tbc_declaration *parameter = *each;
-        if (parameter->kind != TBC_DECLARE_PARAMETER)
+        const tbc_declaration *function = *each;
+        if (!is_named(function, name))
             continue;
-        const tbc_token *function = tbc_first_declarator(parameter->parent)->name;
-        if (function && function->word == word && tbc_find_specifier(unit->outline, parameter, TBC_NAMED_SPACES))
+        const tbc_token *space = tbc_method_space(function);
+        if (of_object && space && !tbc_is(space, "thread") && !tbc_is_constructor(function) &&
+            strcmp(name, "operator=") != 0)
             return true;
+        TBC_EACH (parameter, function->parameters)
+            if (!of_object && tbc_find_specifier(unit->outline, *parameter, TBC_NAMED_SPACES))
+                return true;
     }
     return false;
 }
@@ -37,14 +44,14 @@ static bool passes_as_thread(const tbc_unit *unit, LLVMValueRef call, LLVMValueR
     LLVMValueRef callee = LLVMGetCalledValue(call);
     if (!is_users(callee))
         return false;
-    unsigned reference = LLVMGetEnumAttributeKindForName("dereferenceable", strlen("dereferenceable"));
-    unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+    unsigned reference = tbc_attribute_kind("dereferenceable");
+    unsigned by_value = tbc_attribute_kind("byval");
     for (unsigned i = 0; i < LLVMCountParams(callee); i++) {
-        if (LLVMGetOperand(call, i) != cast || !strcmp(tbc_value_name(LLVMGetParam(callee, i)), "this") ||
-            LLVMGetEnumAttributeAtIndex(callee, i + 1, by_value))
+        if (LLVMGetOperand(call, i) != cast || LLVMGetEnumAttributeAtIndex(callee, i + 1, by_value))
             continue;
-        if (!LLVMGetEnumAttributeAtIndex(callee, i + 1, reference) ||
-            has_overload_for_a_named_space(unit, tbc_source_name(callee)))
+        bool is_object = !strcmp(tbc_value_name(LLVMGetParam(callee, i)), "this");
+        bool is_pointer = !is_object && !LLVMGetEnumAttributeAtIndex(callee, i + 1, reference);
+        if (is_pointer || has_overload_for_a_named_space(unit, tbc_source_name(callee), is_object))
             return true;
     }
     return false;
@@ -77,7 +84,7 @@ static void check_function(const tbc_unit *unit, LLVMValueRef function, tbc_diag
             bool placed = LLVMGetDebugLocLine(fault) != 0;
             TBC_PUSH(*diagnostics,
                      (tbc_diagnostic){
-                         .file = file_of(placed ? fault : function),
+                         .file = tbc_file_of(placed ? fault : function),
                          .line = LLVMGetDebugLocLine(placed ? fault : function),
                          .column = placed ? LLVMGetDebugLocColumn(fault) : 0,
                          .message =

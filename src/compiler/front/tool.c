@@ -24,7 +24,7 @@ static const char *public_macros(const tbc_expander *expander)
     tbc_text_add(&text, "#pragma once\n");
     TBC_EACH (each, expander->defined) {
         const tbc_token *name = (*each)->name;
-        bool is_private = !strncmp(name->word->text + strspn(name->word->text, "_"), "TBC_", strlen("TBC_"));
+        bool is_private = tbc_starts_with(name->word->text + strspn(name->word->text, "_"), "TBC_");
         if (name->file->stdlib && !is_private && tbc_map_get(&expander->macros, name->word) == *each)
             tbc_text_format(&text, "#define %s\n", tbc_spell((*each)->definition));
     }

@@ -130,7 +130,7 @@ static size_t punctuation_length(const char *at)
                                          "-=",  "*=",  "/=",  "%=",  "&=", "|=", "^=", ".*"};
     if (at[1] && strchr("<>.#:+-=&|*", at[1]))
         for (size_t i = 0; i < sizeof longer / sizeof *longer; i++)
-            if (longer[i][0] == at[0] && !strncmp(at, longer[i], strlen(longer[i])))
+            if (longer[i][0] == at[0] && tbc_starts_with(at, longer[i]))
                 return strlen(longer[i]);
     return 1;
 }

@@ -86,7 +86,7 @@ static bool mend_threadgroup_variable(tbc_unit *unit, tbc_token *name)
 {
     TBC_EACH (declaration, unit->outline->all) {
         const tbc_declarator *first = tbc_first_declarator(*declaration);
-        if ((*declaration)->kind == TBC_DECLARE_VARIABLE && first->name == name &&
+        if ((*declaration)->kind == TBC_DECLARE_VARIABLE && first->name == name && (*declaration)->parent->body &&
             !tbc_find_specifier(unit->outline, *declaration, TBC_SPACES)) {
             tbc_rewrite_threadgroup_variables(unit, *declaration);
             return true;

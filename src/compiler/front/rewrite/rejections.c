@@ -12,7 +12,7 @@ static void reject_words(tbc_unit *unit)
         else if (token->word == lengthy && token[1].word == lengthy)
             tbc_unit_error(unit, token, "'long long' is not supported in Metal; 'long' has 64 bits");
         else if (token->kind == TBC_TOKEN_NAME &&
-                 tbc_is_any(token, "goto virtual try throw typeid dynamic_cast thread_local asm __asm __asm__"))
+                 tbc_is_any(token, "goto virtual try throw typeid dynamic_cast thread_local"))
             tbc_unit_error(unit, token, "'%s' is not supported in Metal", token->word->text);
     }
 }

@@ -46,7 +46,7 @@ static tbc_token *start_of_postfix_expression(tbc_token *last)
             if (!tbc_is(last - 1, "]") && (last[-1].kind != TBC_TOKEN_NAME || tbc_is_any(last - 1, "else return do")))
                 return last;
             last--;
-        } else if (tbc_is_any(last - 1, ". -> ::")) {
+        } else if (tbc_is_any(last - 1, ". -> ::") && last[-2].kind != TBC_TOKEN_END) {
             last -= 2;
         } else {
             return last;
