@@ -106,7 +106,11 @@ unsigned tbc_machine_threads(void)
 
 size_t tbc_machine_memory(void)
 {
-    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), limit; // Or the container's.
+    read_numbers("/sys/fs/cgroup", "memory.max", &limit, NULL);
+    if (limit <= 0)
+        read_numbers("/sys/fs/cgroup/memory", "memory.limit_in_bytes", &limit, NULL);
+    return (size_t)(limit > 0 ? fmin(bytes, limit) : bytes);
 }
 
 void tbc_machine_name(char *name, size_t size)

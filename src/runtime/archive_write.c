@@ -86,7 +86,7 @@ static bool build(writer *out, const char *name, const json_t *values, json_t *e
     json_t *reached = tbc_constants_reached(values, open), *code = json_array();
     tbc_constants *constants = tbc_constants_from_json(reached);
     tbc_function *function = tbc_function_create(out->library, name, constants, err);
-    bool ok = function != NULL;
+    bool ok = function && tbc_function_check_memory(function, err);
     for (size_t i = 0; ok && i < out->variant_count; i++)
         ok = add_code(out, function, &out->variants[i], code, err);
     if (ok) {
@@ -131,7 +131,7 @@ static bool add_function(writer *out, size_t index, json_t *reflection, tbc_erro
     tbc_error *why_not = NULL;
     bool built = build(out, name, out->constants, entry, &why_not);
     tbc_error_code code = tbc_error_get_code(why_not);
-    bool refused = code == TBC_ERROR_COMPILE || code == TBC_ERROR_UNSUPPORTED;
+    bool refused = code == TBC_ERROR_COMPILE || code == TBC_ERROR_UNSUPPORTED || code == TBC_ERROR_LIMIT;
     if (!built && code != TBC_ERROR_INVALID_STATE && !(refused && (out->desc.keep_going || stage == TBC_STAGE_OTHER)))
         return tbc_fail_with(err, why_not);
     if (out->desc.progress)

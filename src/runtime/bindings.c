@@ -5,6 +5,8 @@
 #include "runtime/object.h"
 #include "runtime/resource.h"
 
+enum { CONSTANT_ALIGNMENT = 4 };
+
 // One slot of one argument.
 typedef struct slot {
     const tbc_bindings *bindings;
@@ -67,11 +69,44 @@ static bool check_buffer(const slot *at, const tbc_buffer_binding *binding)
     return true;
 }
 
+// Hands a new object over to the command buffer.
+static void *stand_in(const slot *at, void *object)
+{
+    bool held = tbc_commands_hold(at->commands, object);
+    tbc_release(object);
+    return held ? object : NULL;
+}
+
+// Metal lets constants of any type start at a multiple of 4, but our code counts on the type's own alignment. So the
+// kernel gets a copy, made just before it runs.
+static bool realign_constants(const slot *at, tbc_buffer_binding *binding)
+{
+    const tbc_argument *argument = at->argument;
+    size_t address = binding->base + binding->offset, length = binding->length - binding->offset;
+    if (!(address & (argument->type->alignment - 1)) || address % CONSTANT_ALIGNMENT ||
+        argument->space != TBC_SPACE_CONSTANT || !argument->used || !argument->type->alignment || !binding->buffer ||
+        !length)
+        return true;
+    tbc_buffer_desc desc = {argument->reference ? TBC_MIN(length, argument->type->size) : length, TBC_STORAGE_PRIVATE,
+                            .label = argument->name};
+    tbc_buffer *copy = stand_in(at, tbc_buffer_create(at->commands->device, &desc, at->err));
+    tbc_command *command =
+        copy ? tbc_encoder_add(at->commands->open_encoder, TBC_COMMAND_COPY, "align constants") : NULL;
+    if (!command)
+        return false;
+    command->copy =
+        tbc_copy_run(tbc_device_side(binding->buffer, binding->offset), tbc_device_side(copy, 0), desc.length);
+    *binding = (tbc_buffer_binding){copy, copy->memory.address, desc.length, 0};
+    return true;
+}
+
 static bool bind_buffer(const slot *at)
 {
-    const tbc_buffer_binding *binding = &at->bindings->buffers[at->index];
+    tbc_buffer_binding own = at->bindings->buffers[at->index], *binding = &own;
     if (!binding->length)
         return check_unbound(at, "set_buffer or set_bytes");
+    if (!realign_constants(at, binding))
+        return false;
     tbc_dispatch *dispatch = at->dispatch;
     if (!binding->buffer) {
         if (!at->argument->used)
@@ -109,14 +144,6 @@ static bool check_texture(const slot *at, const tbc_texture *texture)
     return !missing ||
            fail(at, "needs TBC_USAGE_SHADER_%s, which %s lacks", missing & TBC_USAGE_SHADER_WRITE ? "WRITE" : "READ",
                 tbc_object_title("texture", texture).text);
-}
-
-// Hands a new object over to the command buffer.
-static void *stand_in(const slot *at, void *object)
-{
-    bool held = tbc_commands_hold(at->commands, object);
-    tbc_release(object);
-    return held ? object : NULL;
 }
 
 // Vectorised code may look at a record that no thread uses, so gaps get one too.

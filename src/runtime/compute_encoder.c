@@ -167,10 +167,12 @@ static void dispatch(tbc_compute_encoder *encoder, tbc_launch launch)
     if (launch.kind == TBC_LAUNCH_THREADS && !launch.group_size.width && !launch.group_size.height &&
         !launch.group_size.depth)
         launch.group_size = tbc_compute_pipeline_group_size(state->pipeline, launch.size);
+    size_t before = encoder->base.commands->command_count;
     tbc_command *command = tbc_encoder_dispatch(&encoder->base, state->pipeline, &state->bindings, &launch);
     if (!command)
         return;
-    command->concurrent = state->may_overlap;
+    command->concurrent =
+        state->may_overlap && encoder->base.commands->command_count == before + 1; // No copy came first.
     state->may_overlap = state->concurrent;
 }
 

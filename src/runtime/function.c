@@ -73,6 +73,15 @@ const tbc_reflection *tbc_function_reflection(const tbc_function *function)
     return function ? function->reflection : NULL;
 }
 
+bool tbc_function_check_memory(const tbc_function *function, tbc_error **err)
+{
+    return function->reflection->threadgroup_bytes <= TBC_MAX_THREADGROUP_BYTES ||
+           tbc_fail(err, TBC_ERROR_LIMIT,
+                    "kernel '%s' needs %zu bytes of threadgroup memory but Metal allows %d; shrink its threadgroup "
+                    "arrays or move one into a device buffer",
+                    function->object.label, function->reflection->threadgroup_bytes, TBC_MAX_THREADGROUP_BYTES);
+}
+
 bool tbc_function_code(tbc_function *function, const tbc_variant *variant, tbc_bundle *code, tbc_error **err)
 {
     const tbc_part *stored = tbc_archive_code(function, variant);

@@ -32,6 +32,8 @@ bool tbc_library_check_name(const tbc_library *library, const char *name, tbc_er
 // A new array, for each name: its reflection as JSON, or {"name", "error"}. The library's lock is held.
 json_t *tbc_library_describe_locked(tbc_library *library, const char *const *names, size_t count, tbc_error **err);
 
+bool tbc_function_check_memory(const tbc_function *function, tbc_error **err); // Its threadgroup variables must fit.
+
 // Fills an empty bundle, whose part "code" is the compiler's output for the variant.
 bool tbc_function_code(tbc_function *function, const tbc_variant *variant, tbc_bundle *code, tbc_error **err);
 

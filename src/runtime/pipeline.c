@@ -1,6 +1,7 @@
 #include "base/numbers.h"
 #include "format/reflection.h"
 #include "runtime/backend.h"
+#include "runtime/library.h"
 #include "runtime/object.h"
 #include "runtime/process.h"
 #include "runtime/variants.h"
@@ -24,12 +25,8 @@ static bool check_limits(const tbc_compute_pipeline *pipeline, tbc_error **err)
     if (reflection->stage != TBC_STAGE_KERNEL)
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "'%s' is not a kernel, so it cannot make a compute pipeline",
                         name);
-    if (reflection->threadgroup_bytes > device->max_threadgroup_memory_length)
-        return tbc_fail(
-            err, TBC_ERROR_LIMIT,
-            "kernel '%s' needs %zu bytes of threadgroup memory but Metal allows %zu; shrink its threadgroup "
-            "arrays or move one into a device buffer",
-            name, reflection->threadgroup_bytes, device->max_threadgroup_memory_length);
+    if (!tbc_function_check_memory(pipeline->function, err))
+        return false;
     if (pipeline->max_threads > device->max_threads_per_threadgroup)
         return tbc_fail(err, TBC_ERROR_LIMIT,
                         "kernel '%s' asks for up to %u threads in a threadgroup but Metal allows %u", name,

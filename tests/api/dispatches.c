@@ -81,6 +81,20 @@ TEST(each_dispatch_captures_its_own_bytes)
     assert_int_equal(*(uint32_t *)tbc_buffer_contents(value), want);
 }
 
+TEST(constants_may_start_at_any_multiple_of_four)
+{
+    tbc_buffer *value = buffer_of(4, &(uint32_t){5}), *constants = buffer_of(12, (uint32_t[]){0, 1, 2});
+    tbc_command_buffer *commands = new_commands();
+    encode_step(commands, constants, 3, 0);
+    tbc_compute_encoder *encoder = tbc_compute_encoder_begin(commands, NULL);
+    tbc_compute_encoder_set_pipeline(encoder, step_pipeline());
+    tbc_compute_encoder_set_buffer(encoder, value, 0, 0);
+    tbc_compute_encoder_set_buffer(encoder, constants, 4, 1);
+    tbc_compute_encoder_dispatch_threads(encoder, ROW(1), ANY_GROUP);
+    OK(run_compute(encoder));
+    assert_int_equal(*(uint32_t *)tbc_buffer_contents(value), 5 * 3 + 6);
+}
+
 static tbc_compute_encoder *ready_encoder(void)
 {
     tbc_compute_encoder *encoder = begin_compute(step_pipeline());

@@ -103,7 +103,7 @@ TEST(an_archive_in_memory_runs_what_it_holds_with_no_compiler)
     tbc_function *extras[] = {KEEP(tbc_function, tbc_function_create(source, "put<7>", NULL, &error)),
                               KEEP(tbc_function, tbc_function_create(source, "scale", constants_of(4), &error))};
     tbc_archive_desc desc = {&target, 1, constants_of(3), extras, .function_count = 2};
-    FAILS(tbc_library_write_archive(source, path, &desc, &error), TBC_ERROR_COMPILE, "36000");
+    FAILS(tbc_library_write_archive(source, path, &desc, &error), TBC_ERROR_LIMIT, "36000");
     desc.keep_going = true;
     OK(tbc_library_write_archive(source, path, &desc, &error));
     static char bytes[1 << 18];
