@@ -57,7 +57,7 @@ typedef enum tbc_object_kind {
 
 //    function   where Metal's fast form is undefined
 #define TBC_FAST_FUNCTIONS(X)                                                                                          \
-    X(tanh, "gives NaN beyond about 44")                                                                               \
+    X(tanh, "gives NaN above about 44")                                                                                \
     X(log, "is undefined unless its argument is positive")                                                             \
     X(log2, "is undefined unless its argument is positive")                                                            \
     X(log10, "is undefined unless its argument is positive")                                                           \

@@ -127,13 +127,31 @@ kernel void unset(device float *out, device Pair *pairs, constant uint &zero, ui
     }
 }
 
+// One SIMD-group. `out` has 192 words. The last row of the tile is never written.
+kernel void matrices(device float *out, uint i [[thread_position_in_grid]])
+{
+    threadgroup float tile[64], result[64];
+    if (i < 28)
+        tile[2 * i] = tile[2 * i + 1] = 1;
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    simdgroup_float8x8 part, again, never, ones = make_filled_simdgroup_matrix<float, 8>(1.0f);
+    simdgroup_load(part, tile);
+    simdgroup_store(part * ones, result);
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    out[i] = result[24 + i];
+    simdgroup_load(again, tile); // <- uninitialized
+    simdgroup_store(ones * again, out + 64);
+    simdgroup_multiply_accumulate(never, ones, ones, never);
+    simdgroup_store(never, out + 128); // <- uninitialized
+}
+
 // `x` is -2.
 kernel void domains(constant float &x, device float *out)
 {
     out[0] = pow(x, 2.0f); // <- fast-math?
     out[1] = log(float2(x, 1)).x; // <- fast-math?
     out[2] = atan2(x + 2, x); // <- fast-math?
-    out[3] = precise::pow(x, 2.0f) + precise::tanh(100 * x) + tanh(half(100 * x)) + tanh(x) + log(-x) + sinh(x);
+    out[3] = precise::pow(x, 2.0f) + precise::tanh(-100 * x) + tanh(half(-100 * x)) + tanh(100 * x) + log(-x) + sinh(x);
 }
 
 // One threadgroup of 64.

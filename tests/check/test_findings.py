@@ -11,6 +11,7 @@ LAUNCHES = {
     "bounds": f"in=zeros:64 out=zeros:1024 links.far=zeros:8 scratch=64 image=zeros:8x8 {ONE_GROUP}",
     "races": "data=zeros:2048 bytes=zeros:130 --groups 2 --group-size 64",
     "unset": f"out=zeros:1024 pairs=zeros:128 zero=0 {ONE_GROUP}",
+    "matrices": "out=zeros:192 --threads 32",
     "domains": "x=-2 out=zeros:4",
     "waiting": f"out=zeros:64 {ONE_GROUP} --timeout 10",
     "uneven": f"out=zeros:64 {ONE_GROUP}",

@@ -87,6 +87,18 @@ def test_a_pragma_makes_vector_operators_exact_for_its_lines_alone(tombac):
     same(tombac.run(source, "a=zeros:100 b=zeros:100 -fno-fast-math", save="a", in_=values)["a"], got["b"])
 
 
+def test_a_small_variable_that_is_never_set_reads_as_zero(tombac):
+    source = """
+    kernel void k(device float *out) {
+        float2 sum;
+        bool never;
+        for (int k = 0; k < 2; k++) sum += out[k];
+        if (never) out[1] = 0;
+        out[0] = sum.y;
+    }"""
+    same(tombac.run(source, "out=1,2", save="out")["out"], [3, 2])
+
+
 def test_a_word_is_read_from_the_middle_of_a_quantised_block(tombac):
     source = """
     struct block { half scale; uchar high[4]; uchar low[16]; };

@@ -44,8 +44,7 @@ static LLVMValueRef is_outside_domain(LLVMBuilderRef builder, tbc_fast_function 
 {
     LLVMValueRef a_is_zero = compare(builder, a, LLVMRealOEQ, 0), b_is_zero = compare(builder, b, LLVMRealOEQ, 0);
     switch (function) {
-    case TBC_FAST_tanh:
-        return compare(builder, tbc_build_intrinsic(builder, "llvm.fabs", &a, 1), LLVMRealOGT, FASTEST_TANH);
+    case TBC_FAST_tanh: return compare(builder, a, LLVMRealOGT, FASTEST_TANH);
     case TBC_FAST_log:
     case TBC_FAST_log2:
     case TBC_FAST_log10: return compare(builder, a, LLVMRealOLE, 0);

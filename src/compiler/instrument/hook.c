@@ -42,8 +42,8 @@ LLVMValueRef tbc_get_lanes(const tbc_instrumenter *in, LLVMBuilderRef builder, s
     return LLVMBuildLoad2(builder, type, slot(in, builder, offset, type), "");
 }
 
-static LLVMValueRef build_convergent(LLVMBuilderRef builder, const char *name, LLVMTypeRef result,
-                                     LLVMValueRef *arguments, unsigned count)
+LLVMValueRef tbc_build_convergent(LLVMBuilderRef builder, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                                  unsigned count)
 {
     LLVMValueRef call = tbc_build_call(builder, name, result, arguments, count);
     tbc_add_attribute(LLVMGetCalledValue(call), LLVMAttributeFunctionIndex, "convergent", 0);
@@ -53,12 +53,12 @@ static LLVMValueRef build_convergent(LLVMBuilderRef builder, const char *name, L
 LLVMValueRef tbc_build_ballot(LLVMBuilderRef builder, LLVMValueRef condition)
 {
     condition = condition ? condition : LLVMConstAllOnes(LLVMInt1Type());
-    return build_convergent(builder, "__tbc_simd_ballot", LLVMInt32Type(), &condition, 1);
+    return tbc_build_convergent(builder, "__tbc_simd_ballot", LLVMInt32Type(), &condition, 1);
 }
 
 void tbc_call_hook(const tbc_instrumenter *in, LLVMBuilderRef builder, uint32_t site, LLVMValueRef condition)
 {
     LLVMValueRef mask = tbc_build_ballot(builder, condition);
-    build_convergent(builder, "__tbc_call_once", LLVMVoidType(),
-                     TBC_VALUES(in->hook, in->lanes, tbc_i32(site), mask, in->simdgroup));
+    tbc_build_convergent(builder, "__tbc_call_once", LLVMVoidType(),
+                         TBC_VALUES(in->hook, in->lanes, tbc_i32(site), mask, in->simdgroup));
 }

@@ -78,11 +78,39 @@ static LLVMValueRef of_byte_move(tbc_instrumenter *in, LLVMBuilderRef builder, L
                       bytes_of(in, instruction));
 }
 
+static LLVMValueRef shuffled(LLVMBuilderRef builder, LLVMValueRef value, LLVMValueRef lane)
+{
+    return LLVMIsNull(value)
+               ? value
+               : tbc_build_convergent(builder, "__tbc_simd_shuffle", LLVMInt32Type(), TBC_VALUES(value, lane));
+}
+
+// The gravest among the lanes that differ from this one only in `bits`.
+static LLVMValueRef gravest_across(const tbc_instrumenter *in, LLVMBuilderRef builder, LLVMValueRef value,
+                                   uint32_t bits)
+{
+    LLVMValueRef lane = LLVMBuildTrunc(builder, in->lane, LLVMInt32Type(), "");
+    for (; bits; bits &= bits - 1)
+        value =
+            graver(builder, value, shuffled(builder, value, LLVMBuildXor(builder, lane, tbc_i32(bits & -bits), "")));
+    return value;
+}
+
+// __tbc_simd_matrix_product(a0, a1, b0, b1, c, which) depends on one row of a and one column of b.
+static LLVMValueRef of_matrix_product(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMValueRef call)
+{
+    enum { ALONG_ROW = 1 | 8, ALONG_COLUMN = 2 | 4 | 16 };
+    LLVMValueRef a = graver(builder, operand_shadow(in, call, 0), operand_shadow(in, call, 1));
+    LLVMValueRef b = operand_shadow(in, call, 2 + (unsigned)tbc_constant_operand(call, 5));
+    LLVMValueRef product =
+        graver(builder, gravest_across(in, builder, a, ALONG_ROW), gravest_across(in, builder, b, ALONG_COLUMN));
+    return graver(builder, product, operand_shadow(in, call, 4));
+}
+
 static LLVMValueRef of_shuffle(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMValueRef call)
 {
     LLVMValueRef lane = LLVMGetOperand(call, 1), moved = operand_shadow(in, call, 0);
-    if (!LLVMIsNull(moved))
-        moved = tbc_build_call(builder, "__tbc_simd_shuffle", LLVMInt32Type(), TBC_VALUES(moved, lane));
+    moved = shuffled(builder, moved, lane);
     lane = LLVMBuildAnd(builder, lane, tbc_i32(TBC_SIMD_WIDTH - 1), "");
     LLVMValueRef active =
         LLVMBuildTrunc(builder, LLVMBuildLShr(builder, tbc_build_ballot(builder, NULL), lane, ""), LLVMInt1Type(), "");
@@ -94,9 +122,8 @@ static LLVMValueRef of_shuffle(tbc_instrumenter *in, LLVMBuilderRef builder, LLV
 static LLVMValueRef of_collective(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMValueRef call)
 {
     LLVMValueRef own = operand_shadow(in, call, 0);
-    LLVMValueRef any = tbc_build_call(builder, "__tbc_simd_reduce_int", LLVMInt32Type(),
-                                      TBC_VALUES(own, tbc_i32(TBC_SIMD_UNSIGNED_MAX)));
-    tbc_add_attribute(LLVMGetCalledValue(any), LLVMAttributeFunctionIndex, "convergent", 0);
+    LLVMValueRef any = tbc_build_convergent(builder, "__tbc_simd_reduce_int", LLVMInt32Type(),
+                                            TBC_VALUES(own, tbc_i32(TBC_SIMD_UNSIGNED_MAX)));
     if (!tbc_calls_prefix(call, "__tbc_simd_scan"))
         return any;
     LLVMValueRef first = tbc_i64(2), unsound = tbc_build_ballot(builder, LLVMBuildIsNotNull(builder, own, ""));
@@ -149,6 +176,8 @@ static LLVMValueRef compute(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMVa
         return origin(in, TBC_SITE_VARIABLE, instruction, TBC_SHADOW_BYTES);
     if (tbc_calls(instruction, "__tbc_simd_shuffle"))
         return of_shuffle(in, builder, instruction);
+    if (tbc_calls(instruction, "__tbc_simd_matrix_product"))
+        return of_matrix_product(in, builder, instruction);
     if (tbc_calls_prefix(instruction, "__tbc_simd_"))
         return of_collective(in, builder, instruction);
     if (opcode == LLVMSelect) {

@@ -39,6 +39,8 @@ void tbc_find_hook(tbc_instrumenter *in);
 void tbc_put_lanes(const tbc_instrumenter *in, LLVMBuilderRef builder, size_t offset, LLVMValueRef value);
 LLVMValueRef tbc_get_lanes(const tbc_instrumenter *in, LLVMBuilderRef builder, size_t offset, LLVMTypeRef type);
 void tbc_call_hook(const tbc_instrumenter *in, LLVMBuilderRef builder, uint32_t site, LLVMValueRef condition);
+LLVMValueRef tbc_build_convergent(LLVMBuilderRef builder, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                                  unsigned count);
 LLVMValueRef tbc_build_ballot(LLVMBuilderRef builder, LLVMValueRef condition);
 
 #define TBC_LANES_AT(member) offsetof(tbc_check_lanes, member)

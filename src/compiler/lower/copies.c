@@ -36,11 +36,6 @@ static void add_words(field_list *list, uint64_t end)
     }
 }
 
-static bool is_bytes(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMArrayTypeKind && LLVMGetElementType(type) == LLVMInt8Type();
-}
-
 static void add_fields(field_list *list, LLVMTypeRef type, uint64_t offset, bool padding)
 {
     if (!tbc_is_aggregate(type)) {
@@ -49,7 +44,7 @@ static void add_fields(field_list *list, LLVMTypeRef type, uint64_t offset, bool
         list->end = offset + LLVMStoreSizeOfType(list->layout, type);
         return;
     }
-    for (unsigned i = 0; !is_bytes(type) && i < tbc_element_count(type); i++)
+    for (unsigned i = 0; !tbc_is_byte_array(type) && i < tbc_element_count(type); i++)
         add_fields(list, tbc_element_type(type, i), offset + tbc_element_offset(list->layout, type, i),
                    tbc_may_be_padding(type, i));
 }
@@ -76,7 +71,7 @@ static LLVMTypeRef type_at(LLVMTargetDataRef layout, LLVMValueRef pointer, uint6
     LLVMTypeRef type = pointee(pointer);
     while (type && LLVMABISizeOfType(layout, type) > size && tbc_is_aggregate(type))
         type = tbc_element_type(type, 0);
-    return type && LLVMABISizeOfType(layout, type) == size && !is_bytes(type) ? type : NULL;
+    return type && LLVMABISizeOfType(layout, type) == size && !tbc_is_byte_array(type) ? type : NULL;
 }
 
 static unsigned operand_alignment(LLVMValueRef call, unsigned operand)

@@ -66,8 +66,10 @@ static bool calls_remain(LLVMModuleRef module)
 
 void tbc_flatten(LLVMModuleRef module, bool for_checker)
 {
-    if (!for_checker)
+    if (!for_checker) {
         tbc_erase_calls(module, TBC_NOTE_TEXEL, NULL);
+        tbc_zero_variables(module);
+    }
     tbc_set_unroll_limit(SHARED_UNROLL_LIMIT);
     tbc_describe_intrinsics(module);
     tbc_soften_unroll_pragmas(module);

@@ -34,6 +34,7 @@ void tbc_lower_global_builtins(const tbc_front_program *program);
 
 LLVMValueRef tbc_clone_function(LLVMValueRef function); // clone.c
 void tbc_define_behaviour(LLVMModuleRef module);        // behaviour.c
+void tbc_zero_variables(LLVMModuleRef module);          // variables.c
 void tbc_keep_user_lines(LLVMModuleRef module);         // lines.c
 void tbc_drop_converge(LLVMModuleRef module);           // converge.c
 void tbc_lower_alignments(LLVMModuleRef module);        // alignment.c

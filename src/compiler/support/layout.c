@@ -12,6 +12,11 @@ bool tbc_is_aggregate(LLVMTypeRef type)
     return is_struct(type) || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
 }
 
+bool tbc_is_byte_array(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMArrayTypeKind && LLVMGetElementType(type) == LLVMInt8Type();
+}
+
 unsigned tbc_element_count(LLVMTypeRef aggregate)
 {
     return is_struct(aggregate) ? LLVMCountStructElementTypes(aggregate) : (unsigned)LLVMGetArrayLength2(aggregate);
@@ -75,8 +80,8 @@ bool tbc_may_be_padding(LLVMTypeRef aggregate, unsigned index)
     if (!is_struct(aggregate))
         return false;
     LLVMTypeRef type = tbc_element_type(aggregate, index);
-    if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
-        return LLVMGetElementType(type) == LLVMInt8Type();
+    if (tbc_is_aggregate(type))
+        return tbc_is_byte_array(type);
     const char *name = tbc_library_struct_name(aggregate); // The real lanes are unions.
-    return index == 3 && !is_struct(type) && name && tbc_starts_with(name, "vector");
+    return index == 3 && name && tbc_starts_with(name, "vector");
 }

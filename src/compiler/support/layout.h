@@ -7,6 +7,7 @@
 #include "compiler/support/ir.h"
 
 bool tbc_is_aggregate(LLVMTypeRef type);
+bool tbc_is_byte_array(LLVMTypeRef type);
 unsigned tbc_element_count(LLVMTypeRef aggregate);
 LLVMTypeRef tbc_element_type(LLVMTypeRef aggregate, unsigned index);
 uint64_t tbc_element_offset(LLVMTargetDataRef layout, LLVMTypeRef aggregate, uint64_t index);
