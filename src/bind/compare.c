@@ -1,5 +1,6 @@
 // Comparing two arrays by value.
 #include <math.h>
+#include <string.h>
 
 #include "bind/array.h"
 
@@ -57,6 +58,9 @@ static bool compare(const tbc_values *got, const tbc_values *want, const tbc_tol
     if (count != tbc_values_count(want))
         return tbc_fail(err, TBC_ERROR_MISMATCH, "there are %zu values, but %zu are expected", count,
                         tbc_values_count(want));
+    if (got->dtype && want->dtype && strcmp(got->dtype, want->dtype) == 0 && got->block.bytes && want->block.bytes &&
+        memcmp(got->block.bytes, want->block.bytes, got->block.size) == 0)
+        return true;
     difference worst = find_difference(got, want, tolerance);
     if (!worst.count)
         return true;

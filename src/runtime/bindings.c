@@ -187,9 +187,11 @@ static bool bind_sampler(const slot *at)
     return true;
 }
 
-// A length that was never set is 0, as in Metal: kernels often use their memory only for some launches.
+// A length of 0 is fine: kernels often use their memory only for some launches.
 static bool bind_threadgroup(const slot *at)
 {
+    if (at->bindings->threadgroups_unset >> at->index & 1)
+        return check_unbound(at, "set_threadgroup_memory_length");
     uint32_t length = at->bindings->threadgroup_lengths[at->index];
     at->dispatch->block->words[at->word] = at->dispatch->bound_threadgroup_bytes;
     at->dispatch->block->words[at->word + 1] = length;

@@ -17,6 +17,7 @@ typedef struct tbc_bindings {
     tbc_texture *textures[TBC_TEXTURE_SLOTS];
     tbc_sampler *samplers[TBC_SAMPLER_SLOTS];
     uint32_t threadgroup_lengths[TBC_THREADGROUP_SLOTS];
+    uint32_t threadgroups_unset; // A bit for each.
 } tbc_bindings;
 
 // Checks the bindings against the pipeline's function. Sets the dispatch's words and the variant's states.

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "base/numbers.h"
 #include "runtime/bindings.h"
 #include "runtime/object.h"
@@ -28,12 +26,11 @@ tbc_compute_encoder *tbc_compute_encoder_begin_sized(tbc_command_buffer *command
     tbc_compute_encoder *encoder = tbc_encoder_begin(commands, sizeof *encoder, "compute", desc.label);
     if (!encoder)
         return NULL;
-    if (commands->compute_state)
-        memset(commands->compute_state, 0, sizeof(tbc_compute_state));
-    else
+    if (!commands->compute_state)
         commands->compute_state = tbc_commands_allocate(commands, sizeof(tbc_compute_state));
     if (commands->compute_state)
-        commands->compute_state->concurrent = desc.concurrent;
+        *commands->compute_state =
+            (tbc_compute_state){.concurrent = desc.concurrent, .bindings.threadgroups_unset = UINT32_MAX};
     return encoder;
 }
 
@@ -129,8 +126,10 @@ void tbc_compute_encoder_set_threadgroup_memory_length(tbc_compute_encoder *enco
         tbc_commands_fail(encoder->base.commands, TBC_ERROR_LIMIT,
                           "threadgroup memory at index %u is %zu bytes long, but Metal allows %d", index, length,
                           TBC_MAX_THREADGROUP_BYTES);
-    else if (bindings)
-        bindings->threadgroup_lengths[index] = (uint32_t)tbc_round_up(length, THREADGROUP_ALIGNMENT);
+    if (!bindings)
+        return;
+    bindings->threadgroup_lengths[index] = (uint32_t)tbc_round_up(length, THREADGROUP_ALIGNMENT);
+    bindings->threadgroups_unset &= ~(1U << index);
 }
 
 // Commands run in order whatever they touch, so how a resource is used makes no difference.

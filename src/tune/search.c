@@ -6,10 +6,12 @@
 #include "runtime/object.h"
 #include "tune/tuner.h"
 
-enum { ROUNDS = 24, SECOND_CHANCE = 4, MOST_RUNS_IN_A_TURN = 4 };
+enum { ROUNDS = 24, SECOND_CHANCE = 4, FINALISTS = 2, MOST_RUNS_IN_A_TURN = 4 };
 
 static const double SHORTEST_TURN = 1e-3; // Seconds; quick kernels run several times in one.
-static const double FIRST_MARGIN = 0.8;   // After round r a trial may trail by this much over r.
+// After round r, a trial goes on if it trails by at most the margin over r, and is among the best share over r. Both
+// grow with the noise once that is more than quiet.
+static const double FIRST_MARGIN = 0.8, FIRST_SHARE = 0.6, QUIET_NOISE = 0.25;
 
 static bool commit_and_wait(tbc_command_buffer *commands, bool recorded, tbc_error **err)
 {
@@ -30,8 +32,9 @@ static bool restore(const tbc_tuner *tuner, const tbc_trial *trial, tbc_error **
     return ok;
 }
 
-static bool run_once(const tbc_tuner *tuner, tbc_trial *trial, tbc_error **err)
+static bool run_once(const tbc_tuner *tuner, tbc_entrant *entrant, tbc_error **err)
 {
+    tbc_trial *trial = &entrant->trial;
     tbc_command_buffer_desc desc = {.timeout = tuner->desc.timeout, .label = "trial"};
     tbc_command_buffer *commands =
         restore(tuner, trial, err) ? tbc_command_buffer_create(tuner->queue, &desc, err) : NULL;
@@ -43,6 +46,7 @@ static bool run_once(const tbc_tuner *tuner, tbc_trial *trial, tbc_error **err)
     tbc_compute_encoder_end(encoder);
     bool ok = commit_and_wait(commands, encoded, err);
     double seconds = tbc_command_buffer_end_time(commands) - tbc_command_buffer_start_time(commands);
+    entrant->later_seconds += ok && trial->runs ? seconds : 0;
     if (ok)
         trial->seconds = trial->runs++ ? fmin(trial->seconds, seconds) : seconds;
     tbc_release(commands);
@@ -64,9 +68,9 @@ static void take_turn(const tbc_tuner *tuner, size_t index, size_t round)
     tbc_trial *trial = &entrant->trial;
     tbc_error *error = (tbc_error *)trial->error;
     double start = tbc_now();
-    bool ok = !error && run_once(tuner, trial, &error) && (round || verify(tuner, trial, &error));
+    bool ok = !error && run_once(tuner, entrant, &error) && (round || verify(tuner, trial, &error));
     for (int runs = 1; ok && round && runs < MOST_RUNS_IN_A_TURN && tbc_now() - start < SHORTEST_TURN; runs++)
-        ok = run_once(tuner, trial, &error);
+        ok = run_once(tuner, entrant, &error);
     if (!ok)
         tbc_fail(&error, TBC_ERROR_MISMATCH, "the program rejected it");
     trial->error = error;
@@ -85,14 +89,40 @@ static const tbc_trial *leader(const tbc_tuner *tuner)
     return best;
 }
 
+// How far runs lie above their trial's fastest, as a share of it.
+static double noise(const tbc_tuner *tuner)
+{
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < tbc_tuner_trial_count(tuner); i++) {
+        const tbc_entrant *entrant = tbc_tuner_entrant(tuner, i);
+        if (entrant->trial.correct && entrant->trial.runs > 1 && entrant->trial.seconds > 0) {
+            sum += entrant->later_seconds / (double)(entrant->trial.runs - 1) / entrant->trial.seconds - 1;
+            count++;
+        }
+    }
+    return count ? sum / count : 0;
+}
+
+static size_t count_faster(const tbc_tuner *tuner, double seconds)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < tbc_tuner_trial_count(tuner); i++)
+        count += tbc_tuner_trial(tuner, i)->correct && tbc_tuner_trial(tuner, i)->seconds < seconds;
+    return count;
+}
+
 // Returns how many are left.
 static size_t drop_stragglers(const tbc_tuner *tuner, size_t round)
 {
     const tbc_trial *best = leader(tuner);
+    double leeway = fmax(1, noise(tuner) / QUIET_NOISE) / (double)round;
+    double places = fmax(FINALISTS, (double)count_faster(tuner, INFINITY) * FIRST_SHARE * leeway);
     size_t left = 0;
     for (size_t i = 0; best && i < tbc_tuner_trial_count(tuner); i++) {
         tbc_entrant *entrant = tbc_tuner_entrant(tuner, i);
-        entrant->racing &= entrant->trial.seconds <= best->seconds * (1 + FIRST_MARGIN / (double)round);
+        double seconds = entrant->trial.seconds;
+        entrant->racing = entrant->trial.correct && seconds <= best->seconds * (1 + FIRST_MARGIN * leeway) &&
+                          (double)count_faster(tuner, seconds) < places;
         left += entrant->racing;
     }
     return left;

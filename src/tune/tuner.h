@@ -8,6 +8,7 @@
 typedef struct tbc_entrant {
     tbc_trial trial;
     tbc_choice choice;
+    double later_seconds; // Of all runs but the first, which finds everything cold.
     bool racing;
 } tbc_entrant;
 

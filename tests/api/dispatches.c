@@ -130,6 +130,9 @@ TEST(mistakes_in_bindings_name_the_argument_and_the_numbers)
     tbc_compute_encoder_set_threadgroup_memory_length(encoder, 32768, 0);
     tbc_compute_encoder_set_threadgroup_memory_length(encoder, 1, 1);
     FAILS(dispatch(encoder), TBC_ERROR_LIMIT, "32784");
+    tbc_compute_encoder_set_pipeline(encoder = ready_encoder(), pipeline_of(marking, "count"));
+    tbc_compute_encoder_set_threadgroup_memory_length(encoder, 0, 0);
+    FAILS(dispatch(encoder), TBC_ERROR_INVALID_ARGUMENT, "'second' [[threadgroup(1)]] is not bound");
 }
 
 TEST(mistakes_in_grids_and_order_stick_to_the_command_buffer)
