@@ -105,6 +105,7 @@ void tbc_commands_run_handlers(const tbc_step *step);
 void tbc_commands_gather_times(tbc_command_buffer *commands);
 
 // The references of an encoder are those of its command buffer.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name, not an expression.
 #define TBC_DEFINE_ENCODER(type)                                                                                       \
     tbc_command_buffer *type##_command_buffer(const type *encoder)                                                     \
     {                                                                                                                  \
@@ -123,5 +124,6 @@ void tbc_commands_gather_times(tbc_command_buffer *commands);
     {                                                                                                                  \
         tbc_encoder_end((tbc_encoder *)encoder);                                                                       \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

@@ -33,6 +33,7 @@ static inline bool tbc_require(const void *pointer, const char *what, tbc_error 
     return pointer != NULL;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name, not an expression.
 #define TBC_DEFINE_REFERENCES(type)                                                                                    \
     type *type##_retain(type *object)                                                                                  \
     {                                                                                                                  \
@@ -42,5 +43,6 @@ static inline bool tbc_require(const void *pointer, const char *what, tbc_error 
     {                                                                                                                  \
         tbc_release(object);                                                                                           \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif
