@@ -44,8 +44,9 @@ void tbc_check_synchronisation(tbc_watch *watch, const tbc_site *site, uint32_t 
     set_times(site->kind == TBC_SITE_FENCE ? state->fenced : state->ordered, site->detail, ++watch->now);
     if (site->detail & TBC_FENCE_SPANS_DEVICE &&
         site->detail & TBC_ALL_MEMORY_FLAGS & ~(1U << TBC_MEMORY_THREADGROUP)) {
-        const tbc_text *groups = &watch->running->groups;
-        ((tbc_group_times *)(void *)(groups->data + groups->size))[-1].fenced = watch->now;
+        size_t count = 0;
+        tbc_group_times *groups = tbc_begun_groups(watch->running, &count);
+        groups[count - 1].fenced = watch->now;
         watch->group.has_fenced = true;
     }
 }

@@ -78,7 +78,8 @@ size_t tbc_findings_count(const tbc_findings *findings)
 
 static entry *entry_at(const tbc_findings *findings, size_t index)
 {
-    return (entry *)(void *)findings->entries.data + index;
+    entry *entries = (void *)findings->entries.data;
+    return &entries[index];
 }
 
 const tbc_finding *tbc_findings_get(const tbc_findings *findings, size_t index)

@@ -137,11 +137,14 @@ const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t ti
     const tbc_watched_dispatch *dispatch = watch->running;
     while (time < dispatch->start)
         dispatch = dispatch->previous;
-    const tbc_group_times *groups = (const void *)dispatch->groups.data;
-    uint64_t first = 0, end = dispatch->groups.size / sizeof *groups;
+    size_t first = 0, end = 0;
+    const tbc_group_times *groups = tbc_begun_groups(dispatch, &end);
     while (end - first > 1) {
-        uint64_t middle = first + (end - first) / 2;
-        *(groups[middle].start <= time ? &first : &end) = middle;
+        size_t middle = first + (end - first) / 2;
+        if (groups[middle].start <= time)
+            first = middle;
+        else
+            end = middle;
     }
     *group = first;
     return dispatch;
@@ -154,7 +157,7 @@ static tbc_relation relate_groups(const tbc_watch *watch, uint64_t time)
     if (watch->group.has_fenced) {
         uint64_t group = 0;
         const tbc_watched_dispatch *dispatch = tbc_history_when(watch, time, &group);
-        if (((const tbc_group_times *)(const void *)dispatch->groups.data)[group].fenced > time)
+        if (tbc_begun_groups(dispatch, &(size_t){0})[group].fenced > time)
             return TBC_ORDERED;
     }
     return time < watch->running->start ? TBC_CONCURRENT_DISPATCH : TBC_SAME_DISPATCH;

@@ -51,6 +51,12 @@ typedef struct tbc_watched_dispatch {
     tbc_text groups; // A tbc_group_times for each that has begun.
 } tbc_watched_dispatch;
 
+static inline tbc_group_times *tbc_begun_groups(const tbc_watched_dispatch *dispatch, size_t *count)
+{
+    *count = dispatch->groups.size / sizeof(tbc_group_times);
+    return (void *)dispatch->groups.data;
+}
+
 // How an earlier access stands to the present one. All from TBC_SAME_SIMDGROUP on are races.
 typedef enum tbc_relation {
     TBC_ORDERED,
@@ -130,8 +136,10 @@ typedef struct tbc_watch {
     tbc_group_state group;
 } tbc_watch;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared.
 #define TBC_EACH_LANE(lane, mask)                                                                                      \
     for (uint32_t rest = (mask), lane = 0; rest && ((lane) = (uint32_t)__builtin_ctz(rest), 1); rest &= rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // watch.c
 bool tbc_watch_batch(tbc_checker *checker, tbc_batch *batch, tbc_error **err);
