@@ -175,7 +175,8 @@ static LLVMValueRef confined(tbc_emitter *e, LLVMValueRef base)
 
 typedef struct plan {
     unsigned row;
-    LLVMValueRef bases[TBC_LANES];
+    LLVMValueRef bases[TBC_MOST_ROWS];
+    LLVMValueRef eldest[TBC_LANES]; // For the pattern.
     LLVMValueRef guard;
     bool is_contiguous;
     bool is_own_memory; // Idle lanes, too, point into threadgroup memory or its slack.
@@ -194,7 +195,8 @@ static void plan_for_shape(tbc_emitter *e, const tbc_access *access, plan *p)
     p->is_own_memory = has_slack;
     p->ignores_mask = (has_slack && !access->is_store) || LLVMIsAConstantInt(e->mask);
     uint32_t lanes = LLVMIsAConstantInt(e->mask) ? (uint32_t)LLVMConstIntGetZExtValue(e->mask) : UINT32_MAX;
-    p->pattern = tbc_plan_pattern(e, access, p->row, view.offsets, lanes);
+    tbc_kinship rows = tbc_kinship_of_rows(p->row, view.offsets);
+    p->pattern = tbc_plan_pattern(e, access, &rows, lanes);
     if (!p->pattern)
         return;
     tbc_bases_of(e, access->pointer, p->row, p->bases);
@@ -203,22 +205,29 @@ static void plan_for_shape(tbc_emitter *e, const tbc_access *access, plan *p)
     if (may_wrap || (has_slack && shape->row < TBC_LANES && !LLVMIsAConstantInt(e->mask)))
         for (unsigned r = 0; r < TBC_LANES / p->row; r++)
             p->bases[r] = confined(e, p->bases[r]);
+    for (unsigned lane = 0; lane < TBC_LANES; lane += p->row)
+        p->eldest[lane] = tbc_add_constant(e, p->bases[lane / p->row], view.offsets[lane]);
 }
 
-// With enough words in each lane, a wide access for each beats a gather for each word.
-static void plan_for_lanes(tbc_emitter *e, const tbc_access *access, plan *p)
+// With enough words in each family, or even in each lane, a wide access for each beats a gather for each word.
+static void plan_for_families(tbc_emitter *e, const tbc_access *access, plan *p)
 {
-    *p = (plan){.row = 1, .ignores_mask = !access->is_store || tbc_all_lanes_run(e)};
-    p->pattern = tbc_plan_pattern(e, access, 1, (int64_t[TBC_LANES]){0}, UINT32_MAX);
+    const tbc_kinship *kinship = tbc_kinship_of(e->shapes, access->pointer);
+    bool stand_ins_serve = !access->is_store && tbc_family_count(kinship) == TBC_LANES;
+    *p = (plan){.ignores_mask = stand_ins_serve || tbc_all_lanes_run(e)};
+    if (p->ignores_mask || !LLVMIsAConstant(e->mask))
+        p->pattern = tbc_plan_pattern(e, access, kinship, UINT32_MAX);
     if (!p->pattern)
         return;
     LLVMValueRef pointers = tbc_vector_of(e, access->pointer);
-    if (!access->is_store && !tbc_all_lanes_run(e))
+    if (stand_ins_serve && !tbc_all_lanes_run(e))
         pointers = tbc_blend(e, e->mask, pointers, tbc_splat(e, tbc_first_active(e, pointers), TBC_LANES));
     LLVMValueRef spilled = tbc_spill(e, pointers);
     for (unsigned lane = 0; lane < TBC_LANES; lane++) {
-        p->bases[lane] = tbc_read_lane(e, spilled, tbc_pointer_type(), tbc_i64(lane));
-        LLVMSetVolatile(p->bases[lane], true); // Extracting them from registers is slower.
+        if (kinship->eldest[lane] != lane)
+            continue;
+        p->eldest[lane] = tbc_read_lane(e, spilled, tbc_pointer_type(), tbc_i64(lane));
+        LLVMSetVolatile(p->eldest[lane], true); // Extracting them from registers is slower.
     }
 }
 
@@ -235,7 +244,7 @@ static void follow_plan(tbc_emitter *e, tbc_access *access, const plan *p)
     if (uses_mask)
         access_masked_rows(e, access, p->row, p->bases, p->is_own_memory);
     else
-        tbc_access_pattern(e, access, p->pattern, p->bases);
+        tbc_access_pattern(e, access, p->pattern, p->eldest);
     if (!usual)
         return;
     tbc_fork_otherwise(e, &fork);
@@ -252,7 +261,7 @@ static void access_words(tbc_emitter *e, tbc_access *access)
     if (tbc_shape_in(e, access->pointer)->row)
         plan_for_shape(e, access, &p);
     else
-        plan_for_lanes(e, access, &p);
+        plan_for_families(e, access, &p);
     if (!p.pattern)
         tbc_access_scattered(e, access);
     else if (access->memory == TBC_MEMORY_PRIVATE && p.is_contiguous && p.row == TBC_LANES && !p.guard)

@@ -3,6 +3,7 @@
 #define TBC_COMPILER_SPMD_ACCESS_H
 
 #include "compiler/spmd/emit/emit.h"
+#include "compiler/spmd/shape/kinship.h"
 
 enum { TBC_MOST_WORDS = 32 };
 
@@ -52,9 +53,11 @@ void tbc_access_scattered(tbc_emitter *e, tbc_access *access);
 
 typedef struct tbc_pattern tbc_pattern;
 
-// Lane i of `lanes` is at bases[i / row] + offsets[i]. NULL when that takes too many accesses to be worth it.
-tbc_pattern *tbc_plan_pattern(const tbc_emitter *e, const tbc_access *access, unsigned row, const int64_t *offsets,
+// For the lanes in the mask `lanes`. NULL when it takes too many accesses to be worth it.
+tbc_pattern *tbc_plan_pattern(const tbc_emitter *e, const tbc_access *access, const tbc_kinship *kinship,
                               uint32_t lanes);
+
+// `bases` has the address of each family's eldest lane, by lane.
 void tbc_access_pattern(tbc_emitter *e, tbc_access *access, const tbc_pattern *pattern, const LLVMValueRef *bases);
 
 // network.c

@@ -1,18 +1,18 @@
-// The words that a row of lanes touches are covered by register-sized chunks. A load may read what lies between two of
-// its words, as that is the same object, but nothing before the first or after the last.
+// The words that a family of lanes touches are covered by register-sized chunks. A load may read what lies between two
+// of its words, as that is the same object, but nothing before the first or after the last.
 #include <stdlib.h>
 
 #include "base/numbers.h"
 #include "compiler/spmd/emit/access.h"
 
 typedef struct element {
-    unsigned row;
-    int64_t index; // In words from the row's base plus the first word's place.
+    unsigned family;
+    int64_t index; // In words from the family's base plus the first word's place.
     int owner;     // word * 32 + lane
 } element;
 
 typedef struct chunk {
-    unsigned row;
+    unsigned family;
     int64_t index;
 } chunk;
 
@@ -28,8 +28,8 @@ struct tbc_pattern {
 static int compare_elements(const void *left, const void *right)
 {
     const element *a = left, *b = right;
-    if (a->row != b->row)
-        return a->row < b->row ? -1 : 1;
+    if (a->family != b->family)
+        return a->family < b->family ? -1 : 1;
     if (a->index != b->index)
         return a->index < b->index ? -1 : 1;
     return a->owner % TBC_LANES - b->owner % TBC_LANES;
@@ -41,7 +41,7 @@ static void number_items(tbc_pattern *pattern, element *elements, size_t count, 
     qsort(elements, count, sizeof *elements, compare_elements);
     for (size_t i = 0; i < count; i++) {
         element *last = pattern->item_count ? &elements[pattern->item_count - 1] : NULL;
-        if (!last || last->row != elements[i].row || last->index != elements[i].index)
+        if (!last || last->family != elements[i].family || last->index != elements[i].index)
             last = &elements[pattern->item_count++];
         else if (is_store)
             pattern->item_of[last->owner] = -1;
@@ -50,7 +50,7 @@ static void number_items(tbc_pattern *pattern, element *elements, size_t count, 
     }
 }
 
-// Covers some elements from `first` on, within the row that is elements [start, end). Returns the first one left.
+// Covers some elements from `first` on, within the family that is elements [start, end). Returns the first one left.
 static int add_chunk(tbc_pattern *pattern, const element *elements, int start, int first, int end, bool allows_holes)
 {
     int64_t lowest = elements[start].index, highest = elements[end - 1].index, index = elements[first].index;
@@ -65,12 +65,12 @@ static int add_chunk(tbc_pattern *pattern, const element *elements, int start, i
     index = TBC_MIN(index, highest + 1 - content.count);
     for (unsigned i = 0; i < content.count; i++)
         content.items[i] = first < end && elements[first].index == index + i ? first++ : -1;
-    TBC_PUSH(pattern->chunks, (chunk){elements[start].row, index});
+    TBC_PUSH(pattern->chunks, (chunk){elements[start].family, index});
     TBC_PUSH(pattern->contents, content);
     return first;
 }
 
-tbc_pattern *tbc_plan_pattern(const tbc_emitter *e, const tbc_access *access, unsigned row, const int64_t *offsets,
+tbc_pattern *tbc_plan_pattern(const tbc_emitter *e, const tbc_access *access, const tbc_kinship *kinship,
                               uint32_t lanes)
 {
     tbc_pattern *pattern = TBC_NEW(tbc_pattern, 1);
@@ -79,24 +79,25 @@ tbc_pattern *tbc_plan_pattern(const tbc_emitter *e, const tbc_access *access, un
     size_t count = 0;
     for (int owner = 0; owner < (int)access->count * TBC_LANES; owner++) {
         unsigned lane = owner % TBC_LANES;
-        int64_t place = offsets[lane] + access->places[owner / TBC_LANES] - access->places[0];
+        int64_t place = kinship->offsets[lane] + access->places[owner / TBC_LANES] - access->places[0];
         pattern->item_of[owner] = -1;
         if (place % access->unit)
             return NULL;
         if (lanes >> lane & 1)
-            elements[count++] = (element){lane / row, place / access->unit, owner};
+            elements[count++] = (element){kinship->eldest[lane], place / access->unit, owner};
     }
     number_items(pattern, elements, count, access->is_store);
 
-    bool allows_holes = !access->is_store || (e->isa->vector_bytes == 64 && row > 1);
+    bool is_scattered = tbc_family_count(kinship) > TBC_MOST_ROWS;
+    bool allows_holes = !access->is_store || (e->isa->vector_bytes == 64 && !is_scattered);
     for (int start = 0, end = 0; start < pattern->item_count; start = end) {
-        while (end < pattern->item_count && elements[end].row == elements[start].row)
+        while (end < pattern->item_count && elements[end].family == elements[start].family)
             end++;
         for (int first = start; first < end;)
             first = add_chunk(pattern, elements, start, first, end, allows_holes);
     }
     size_t dense = access->count * TBC_LANES / pattern->width;
-    size_t most = row == 1 ? count * access->unit / 16 : TBC_MAX(TBC_MAX(8 * access->count, 2 * dense), 16);
+    size_t most = is_scattered ? count * access->unit / 16 : TBC_MAX(TBC_MAX(8 * access->count, 2 * dense), 16);
     return count && pattern->chunks.count <= most ? pattern : NULL;
 }
 
@@ -139,7 +140,7 @@ void tbc_access_pattern(tbc_emitter *e, tbc_access *access, const tbc_pattern *p
     for (size_t i = 0; i < pattern->chunks.count; i++) {
         const chunk *at = &pattern->chunks.items[i];
         tbc_register *content = &pattern->contents.items[i];
-        LLVMValueRef pointer = tbc_build_offset(e->b, bases[at->row], access->places[0] + at->index * access->unit);
+        LLVMValueRef pointer = tbc_build_offset(e->b, bases[at->family], access->places[0] + at->index * access->unit);
         if (access->is_store) {
             store_chunk(e, content, pointer);
             continue;

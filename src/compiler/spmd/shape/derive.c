@@ -80,26 +80,25 @@ static bool fold_constants(derivation *d)
     return !tbc_is_pointer(LLVMTypeOf(d->instruction)) && finish(d, true);
 }
 
-// Finds the factor of each operand in the result, if the operation is a sum of such multiples.
-static bool linear_factors(const derivation *d, int64_t factors[3])
+bool tbc_linear_factors(LLVMValueRef instruction, const tbc_shape *const *operands, int64_t factors[3])
 {
-    bool by_number = d->count == 2 && is_number(d->operands[1]);
-    int64_t number = by_number ? d->operands[1]->base.low : 0;
+    bool by_number = tbc_argument_count(instruction) == 2 && is_number(operands[1]);
+    int64_t number = by_number ? operands[1]->base.low : 0;
     factors[0] = 1;
-    switch (d->operation) {
+    switch (tbc_operation_of(instruction)) {
     case TBC_OP_COPY:
     case TBC_OP_TRUNC: return true;
     case TBC_OP_ADD: factors[1] = 1; return true;
     case TBC_OP_SUB: factors[1] = -1; return true;
-    case TBC_OP_STEP: factors[1] = tbc_step_stride(d->instruction); return is_small(factors[1]);
+    case TBC_OP_STEP: factors[1] = tbc_step_stride(instruction); return is_small(factors[1]);
     case TBC_OP_XOR: factors[0] = -1; return by_number && number == -1;
     case TBC_OP_SHL:
         factors[0] = INT64_C(1) << (number & 31);
-        return by_number && number >= 0 && number < TBC_MIN(d->bits, 31);
+        return by_number && number >= 0 && number < TBC_MIN(tbc_integer_bits(LLVMTypeOf(instruction)), 31);
     case TBC_OP_MUL:
-        if (!by_number && is_number(d->operands[0])) {
+        if (!by_number && is_number(operands[0])) {
             factors[0] = 0;
-            factors[1] = d->operands[0]->base.low;
+            factors[1] = operands[0]->base.low;
             return is_small(factors[1]);
         }
         factors[0] = number;
@@ -111,7 +110,7 @@ static bool linear_factors(const derivation *d, int64_t factors[3])
 static bool combine_linearly(derivation *d, unsigned row)
 {
     int64_t factors[3] = {0};
-    if (!linear_factors(d, factors))
+    if (!tbc_linear_factors(d->instruction, d->operands, factors))
         return false;
     start(d, row);
     for (unsigned i = 0; i < d->count; i++)

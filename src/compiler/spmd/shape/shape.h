@@ -37,7 +37,7 @@ typedef struct tbc_shape {
 } tbc_shape;
 
 typedef struct tbc_shapes {
-    tbc_map by_value;
+    tbc_map by_value, kinships;
     const tbc_divergence *divergence;
 } tbc_shapes;
 
@@ -68,6 +68,9 @@ void tbc_shape_normalise(tbc_shape *shape, unsigned bits);
 
 // Finds the shape of an instruction that is no phi, from those of its operands.
 tbc_shape tbc_shape_derive(LLVMValueRef instruction, const tbc_shape *const *operands);
+
+// Finds the factor of each operand in the result, if the operation is a sum of such multiples.
+bool tbc_linear_factors(LLVMValueRef instruction, const tbc_shape *const *operands, int64_t factors[3]);
 
 // Integer operations, under one name for instructions and intrinsics.
 typedef enum tbc_operation {
