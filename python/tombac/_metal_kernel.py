@@ -129,11 +129,11 @@ class MetalKernel:
         declared = [*parameters, *(f"{kind} {name} [[{name}]]" for name, kind in built_ins.items())]
         return "\n".join(
             [
-                '#include "mlx_prelude.metal"',
+                '#include "mlx_prelude.metal"\n#line 1 "header"',
                 self._header,
                 f"template <{', '.join(template)}>" if template else "",
                 f"[[kernel]] void {self._name}(\n    " + ",\n    ".join(declared) + ")",
-                "{",
+                '{\n#line 1 "source"',
                 self._source,
                 "}\n",
             ]

@@ -55,6 +55,11 @@ void tbc_report_source(const char *file, const char *text, size_t size)
 {
 }
 
+const char *tbc_line_of(const char *text, size_t size, uint32_t line)
+{
+    return tbc_arena_copy(NULL, text, size);
+}
+
 void tbc_report(tbc_diagnostic diagnostic)
 {
 }

@@ -51,7 +51,7 @@ def test_the_prelude(device):
 
 def test_an_error_quotes_the_body():
     kernel = tombac.metal_kernel("typo", [], ["out"], "int fine = 0;\nout[0] = absent;")
-    with pytest.raises(tombac.CompileError, match=r"out\[0\] = absent;"):
+    with pytest.raises(tombac.CompileError, match=r"(?s)source:2:.*out\[0\] = absent;"):
         launch(kernel, [], (1,), np.int32, 1)
     with pytest.raises(tombac.ArgumentError, match="float64"):
         launch(kernel, [], (1,), np.float64, 1)
