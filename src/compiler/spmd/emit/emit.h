@@ -104,7 +104,7 @@ void tbc_define(tbc_emitter *e, LLVMValueRef source, LLVMValueRef scalar_or_vect
 
 void tbc_emit_instruction(tbc_emitter *e, LLVMValueRef instruction);
 void tbc_emit_bases(tbc_emitter *e, LLVMValueRef instruction);
-LLVMValueRef tbc_compare_by_bases(tbc_emitter *e, LLVMValueRef compare); // Or NULL.
+LLVMValueRef tbc_compare_by_bases(tbc_emitter *e, LLVMValueRef instruction); // Or NULL.
 
 // The same operation on other operands, all scalars or all vectors. Only a select's condition and a step's operands
 // may be scalars among vectors.

@@ -12,8 +12,8 @@ static LLVMValueRef opaque_copy(tbc_emitter *e, LLVMValueRef lanes)
     LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, "=v,0,i", 6, false, false, LLVMInlineAsmDialectATT, false);
     LLVMValueRef parts[TBC_MOST_ROWS];
     for (unsigned i = 0; i < TBC_LANES / width; i++) {
-        parts[i] = LLVMBuildCall2(e->b, type, nothing,
-                                  TBC_VALUES(tbc_slice(e, lanes, i * width, width), tbc_i64(e->copies_made++)), "");
+        LLVMValueRef serial = tbc_i64(e->copies_made++);
+        parts[i] = LLVMBuildCall2(e->b, type, nothing, TBC_VALUES(tbc_slice(e, lanes, i * width, width), serial), "");
         LLVMAddCallSiteAttribute(parts[i], LLVMAttributeFunctionIndex,
                                  LLVMCreateEnumAttribute(LLVMGetGlobalContext(), tbc_attribute_kind("memory"), 0));
     }
