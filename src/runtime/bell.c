@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <sys/rseq.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,9 +16,15 @@ static const double BUSY_SECONDS = 3e-6; // After this the spin yields, in case 
 static const double SPIN_SECONDS = 100e-6;
 static const double LONGEST_SLEEP = 3600;
 
+// -1 where asking might take a system call.
+static int current_core(void)
+{
+    return __rseq_size ? sched_getcpu() : -1;
+}
+
 void tbc_bell_ring(tbc_bell *bell)
 {
-    atomic_store_explicit(&bell->rung_on, sched_getcpu(), memory_order_relaxed);
+    atomic_store_explicit(&bell->rung_on, current_core(), memory_order_relaxed);
     atomic_fetch_add(&bell->rings, 1);
     if (atomic_load(&bell->sleepers))
         syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
@@ -35,12 +42,14 @@ static void sleep_on(tbc_bell *bell, unsigned seen, double seconds)
 bool tbc_bell_wait(tbc_bell *bell, unsigned seen, double deadline)
 {
     double start = tbc_now();
-    bool shares_core = atomic_load_explicit(&bell->rung_on, memory_order_relaxed) == sched_getcpu();
+    int core = current_core();
+    bool shares_core = core >= 0 && core == atomic_load_explicit(&bell->rung_on, memory_order_relaxed);
+    double busy = shares_core ? 0 : bell->has_core_to_spare ? SPIN_SECONDS : BUSY_SECONDS;
     while (tbc_bell_peek(bell) == seen) {
         double now = tbc_now();
         if (now >= deadline)
             return false;
-        if (now - start < BUSY_SECONDS && !shares_core)
+        if (now - start < busy)
             _mm_pause();
         else if (now - start < SPIN_SECONDS)
             sched_yield();

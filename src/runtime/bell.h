@@ -12,7 +12,8 @@
 // Start from {0}.
 typedef struct tbc_bell {
     atomic_uint rings, sleepers;
-    atomic_int rung_on; // The core of the last ring. Spinning there would only keep the next one from coming.
+    atomic_int rung_on;     // The core of the last ring. Spinning there would only keep the next one from coming.
+    bool has_core_to_spare; // Spin without yielding: the work that is awaited needs no core.
 } tbc_bell;
 
 static inline unsigned tbc_bell_peek(const tbc_bell *bell)

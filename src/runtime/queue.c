@@ -54,6 +54,16 @@ static void destroy(void *object)
     tbc_release(queue->device);
 }
 
+// It is held only for moments, and sleeping on it would cost more than a launch.
+static void init_lock(tbc_queue *queue)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ADAPTIVE_NP);
+    pthread_mutex_init(&queue->lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
 tbc_queue *tbc_queue_create_sized(tbc_device *device, const tbc_queue_desc *given, size_t given_size, tbc_error **err)
 {
     tbc_queue_desc desc;
@@ -62,10 +72,11 @@ tbc_queue *tbc_queue_create_sized(tbc_device *device, const tbc_queue_desc *give
     tbc_queue *queue = tbc_object_create(sizeof *queue, desc.label ? desc.label : device->info.id, destroy, err);
     if (!queue)
         return NULL;
-    pthread_mutex_init(&queue->lock, NULL);
+    init_lock(queue);
     queue->device = tbc_retain(device);
     queue->generation = tbc_process_generation();
     queue->max_unfinished = desc.max_command_buffers ? desc.max_command_buffers : DEFAULT_COMMAND_BUFFERS;
+    queue->progress.has_core_to_spare = queue->finisher.work.has_core_to_spare = device->info.is_gpu;
     queue->track.name = queue->object.label;
     if (!device->backend->stream_create)
         return queue;
@@ -233,7 +244,7 @@ static void restart_after_fork(tbc_queue *queue)
 {
     tbc_lock(TBC_LOCK_WORKERS);
     if (queue->generation != tbc_process_generation()) {
-        pthread_mutex_init(&queue->lock, NULL);
+        init_lock(queue);
         queue->starter = queue->finisher = (tbc_queue_thread){0};
         queue->first = NULL;
         queue->first_pending = NULL;
