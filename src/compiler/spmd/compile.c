@@ -85,6 +85,8 @@ void tbc_spmd_compile(tbc_kernel *kernel, tbc_text *shared_object)
     tbc_loop_over_threadgroups(kernel->function);
     tbc_stage_done(kernel->module, "spmd-loops");
     tbc_tidy(kernel->function, isa, machine);
+    if (isa->vector_bytes == 64)
+        tbc_settle_mask_logic(kernel->function);
     tbc_stage_done(kernel->module, "spmd-tidy");
     tbc_link_shared_object(kernel->module, machine, shared_object);
     tbc_stage_done(kernel->module, "spmd-link");

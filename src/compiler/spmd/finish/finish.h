@@ -12,6 +12,7 @@ void tbc_loop_over_simdgroups(LLVMValueRef function, unsigned most_simdgroups);
 void tbc_loop_over_threadgroups(LLVMValueRef function);
 
 void tbc_tidy(LLVMValueRef function, const tbc_isa *isa, LLVMTargetMachineRef machine);
+void tbc_settle_mask_logic(LLVMValueRef function);
 void tbc_link_shared_object(LLVMModuleRef module, LLVMTargetMachineRef machine, tbc_text *shared_object);
 
 // Between simdgroups.c and frames.c.

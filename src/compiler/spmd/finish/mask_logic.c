@@ -1,0 +1,59 @@
+// With AVX-512, LLVM 19's instruction selection never ends if integers a, b and a | b (or a ^ b) all serve as masks:
+// one combine moves the operation into mask registers, and another moves it back. So such an operation is done on the
+// integers, behind an empty `asm` that neither can see through.
+// Needs: to run last, since it hides values from the optimiser.
+#include "compiler/spmd/finish/finish.h"
+
+static bool is_mask(LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind && LLVMGetElementType(type) == LLVMInt1Type() &&
+           LLVMGetVectorSize(type) >= 8;
+}
+
+// The integer that a mask is made of, or NULL.
+static LLVMValueRef bits_of(LLVMValueRef mask)
+{
+    LLVMValueRef source = LLVMIsABitCastInst(mask) && is_mask(mask) ? LLVMGetOperand(mask, 0) : NULL;
+    return source && LLVMGetTypeKind(LLVMTypeOf(source)) == LLVMIntegerTypeKind ? source : NULL;
+}
+
+// The operands of a tree of `or` and `xor` that are neither constants nor masks already. LLVM looks six deep.
+static unsigned count_integers(LLVMValueRef value, unsigned depth)
+{
+    LLVMOpcode opcode = tbc_opcode(value);
+    if (depth < 6 && (opcode == LLVMOr || opcode == LLVMXor))
+        return count_integers(LLVMGetOperand(value, 0), depth + 1) +
+               count_integers(LLVMGetOperand(value, 1), depth + 1);
+    return !LLVMIsAConstant(value) && opcode != LLVMBitCast;
+}
+
+static void make_integer_logic(LLVMValueRef logic)
+{
+    LLVMValueRef left = bits_of(LLVMGetOperand(logic, 0)), right = bits_of(LLVMGetOperand(logic, 1));
+    if (!left || !right)
+        return;
+    LLVMBuilderRef b = tbc_before(logic);
+    LLVMValueRef bits = LLVMBuildBinOp(b, tbc_opcode(logic), left, right, "");
+    tbc_replace(logic, LLVMBuildBitCast(b, bits, LLVMTypeOf(logic), ""));
+}
+
+static void hide_operand(LLVMValueRef cast)
+{
+    LLVMValueRef bits = LLVMGetOperand(cast, 0);
+    LLVMTypeRef integer = LLVMTypeOf(bits), type = LLVMFunctionType(integer, &integer, 1, false);
+    LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, "=r,0", 4, false, false, LLVMInlineAsmDialectATT, false);
+    LLVMSetOperand(cast, 0, LLVMBuildCall2(tbc_before(cast), type, nothing, &bits, 1, ""));
+}
+
+void tbc_settle_mask_logic(LLVMValueRef function)
+{
+    tbc_values all = tbc_instructions(function);
+    TBC_EACH (each, all)
+        if (tbc_opcode(*each) == LLVMOr || tbc_opcode(*each) == LLVMXor || tbc_opcode(*each) == LLVMAnd)
+            make_integer_logic(*each);
+    all = tbc_instructions(function);
+    TBC_EACH (each, all)
+        if (bits_of(*each) && count_integers(bits_of(*each), 0) > 1)
+            hide_operand(*each);
+}
