@@ -10,7 +10,7 @@
 #ifndef TOMBAC_PARALLEL_H
 #define TOMBAC_PARALLEL_H
 
-#include "encoder.h"
+#include "tombac.h"
 
 #define TBC_MAX_ITEMS ((size_t)1 << 31)
 

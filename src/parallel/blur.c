@@ -5,6 +5,8 @@
 #include "parallel/steps.h"
 #include "runtime/resource.h"
 
+enum { LINE = 128 }; // Of a GPU's cache, in bytes.
+
 static const double widest_sigma = 1e12; // No float can tell a wider one from it.
 
 typedef struct channel_type {
@@ -36,7 +38,7 @@ static void blur_near(const blur *b, uint32_t radius)
 {
     const bool on_gpu = b->call->on_gpu;
     const uint32_t span = TBC_BLUR_TILE_FLOATS / b->unit_channels, step = on_gpu ? TBC_BLUR_RUN : TBC_SIMD_WIDTH;
-    const uint32_t tile_units = TBC_BLUR_TILE_ROWS * (span + on_gpu);
+    const uint32_t tile_units = TBC_BLUR_RUN * (span + on_gpu);
     tbc_blur_parameters parameters = {b->row_units, b->shape.height, b->source.pitch, b->destination.pitch,
                                       .reach = (span - 2 * TBC_MAX(radius, 1) * b->tunings.stride) / step * step};
     tbc_blur_weights(&b->shape, radius, parameters.weights);
@@ -49,9 +51,8 @@ static void blur_near(const blur *b, uint32_t radius)
         TBC_PARAMETERS(parameters),
         .arrays = {b->source.extent, b->destination.extent},
         .threadgroup_lengths = {tile_units * b->unit_channels * sizeof(float),
-                                on_gpu ? TBC_BLUR_TILE_ROWS * (parameters.reach + 1) * b->unit_bytes : 0},
-        .groups = {tbc_divide_up(b->row_units, parameters.reach), tbc_divide_up(b->shape.height, TBC_BLUR_TILE_ROWS),
-                   1},
+                                on_gpu ? TBC_BLUR_RUN * (parameters.reach + 1) * b->unit_bytes : 0},
+        .groups = {tbc_divide_up(b->row_units, parameters.reach), tbc_divide_up(b->shape.height, TBC_BLUR_RUN), 1},
     };
     pass.tunings.simdgroups = on_gpu ? 4 : 1;
     pass.tunings.width = radius;
@@ -82,12 +83,10 @@ static void blur_far(const blur *b)
     if (!plan)
         return;
     // An odd number of cache lines apart, rows do not compete for the same sets.
-    const uint32_t line = TBC_SIMD_WIDTH / b->unit_channels, pitch = (tbc_divide_up(b->row_units, line) | 1) * line;
+    const uint32_t pitch = (tbc_divide_up(b->row_units * b->unit_channels * sizeof(float), LINE) | 1) * LINE;
     image few[2];
     for (int i = 0; i < 2; i++)
-        few[i] =
-            (image){tbc_call_scratch(b->call, (size_t)plan->down.height * pitch * b->unit_channels * sizeof(float)),
-                    pitch, "float"};
+        few[i] = (image){tbc_call_scratch(b->call, (size_t)plan->down.height * pitch), pitch, "float"};
     blur_columns(b, &plan->down, b->source, few[0]);
 
     const tbc_blur_parameters parameters = {b->row_units, plan->down.height, pitch, pitch, .reach = plan->radius};
@@ -151,7 +150,7 @@ static image image_of(const blur *b, const tbc_texture *texture, const char *sca
     const size_t bytes = (size_t)(level->height - 1) * level->row_bytes + b->row_units * b->unit_bytes;
     return (image){written ? tbc_call_output(b->call, "destination", place, bytes, 1)
                            : tbc_call_input(b->call, "source", place, bytes, 1),
-                   level->row_bytes / b->unit_bytes, scalar};
+                   level->row_bytes, scalar};
 }
 
 void tbc_gaussian_blur_sized(tbc_command_buffer *commands, const tbc_blur_desc *given, size_t given_size)

@@ -149,7 +149,7 @@ inline prefix join_chain(constant tbc_chain &chain, device atomic_ulong *notes, 
                          threadgroup uint *sums)
 {
     if (simdgroups == 1) {
-        const uint before = look_back(chain, notes, at, own, wanted);
+        const uint before = simd_broadcast_first(look_back(chain, notes, at, own, wanted));
         return {before, combine(before, own)};
     }
     if (at.lane == 0)

@@ -40,10 +40,9 @@ enum {
     TBC_MOST_SORT_ROWS = 20,
     TBC_GPU_DIGIT_BITS = 8,
     TBC_CPU_DIGIT_BITS = 11,
-    TBC_BLUR_MOST_RADIUS = 12, // Of blur_near, whose tile has these dimensions.
-    TBC_BLUR_TILE_ROWS = 8,
-    TBC_BLUR_TILE_FLOATS = 512,
+    TBC_BLUR_MOST_RADIUS = 12, // Of blur_near, whose tile is one run tall.
     TBC_BLUR_RUN = 8,
+    TBC_BLUR_TILE_FLOATS = 512,
 };
 
 // A pass in which each tile needs the sum of those before it.
@@ -95,7 +94,8 @@ typedef struct tbc_volume_parameters {
     uint32_t limit;        // The length of a run, or the output's capacity.
 } tbc_volume_parameters;
 
-// Widths count units, of which a thread takes one: a texel on a GPU, and one channel of a texel on the CPU.
+// Pitches count bytes. Widths count units, of which a thread takes one: a texel on a GPU, and one channel of a texel on
+// the CPU.
 typedef struct tbc_blur_parameters {
     uint32_t width, height, source_pitch, destination_pitch;
     uint32_t reach; // Units that a tile gives across, the most taps of a block, or the radius.

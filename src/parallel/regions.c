@@ -39,8 +39,10 @@ static tbc_regions_info info_from(const tbc_device *device, const tbc_regions_de
         .tile_height = desc->tile_height ? desc->tile_height : DEFAULT_TILE,
     };
     const size_t threads = device->info.is_gpu ? TUNE("REGION_THREADS", 256) : TUNE("REGION_THREADS", 256);
-    info.group_width = desc->group_width ? desc->group_width
-                                         : largest_divisor(info.tile_width, threads / TBC_MAX(desc->group_height, 1));
+    info.group_width =
+        desc->group_width
+            ? desc->group_width
+            : largest_divisor(info.tile_width, TBC_MIN(TUNE("W", 1024), threads / TBC_MAX(desc->group_height, 1)));
     info.group_height =
         desc->group_height ? desc->group_height : largest_divisor(info.tile_height, threads / info.group_width);
     info.columns = tbc_divide_up(info.width, info.tile_width);

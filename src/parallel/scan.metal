@@ -1,20 +1,25 @@
 // Scan and reduction, in one pass over memory. A tile waits in a GPU's registers, or in the CPU's cache.
 
-inline uint4 load_four(const device uint *input, uint first, uint count)
+// `left` items lie from `items` on. A whole tile needs no tests, and moves as vectors.
+template <bool whole> uint4 load_four(const device uint *items, int at, int left)
 {
-    uint4 items;
+    if (whole)
+        return *(const device uint4 *)(items + at);
+    uint4 four;
 #pragma unroll
-    for (uint i = 0; i < 4; i++)
-        items[i] = first + i < count ? input[first + i] : identity();
-    return items;
+    for (int i = 0; i < 4; i++)
+        four[i] = at + i < left ? items[at + i] : identity();
+    return four;
 }
 
-inline void store_four(device uint *output, uint first, uint count, uint4 items)
+template <bool whole> void store_four(device uint *items, int at, int left, uint4 four)
 {
+    if (whole)
+        *(device uint4 *)(items + at) = four;
 #pragma unroll
-    for (uint i = 0; i < 4; i++)
-        if (first + i < count)
-            output[first + i] = items[i];
+    for (int i = 0; i < 4; i++)
+        if (!whole && at + i < left)
+            items[at + i] = four[i];
 }
 
 inline uint4 after(uint before, uint4 items)
@@ -33,6 +38,26 @@ inline uint4 scan_row(uint4 items, thread uint &sum, uint lane)
     return after(before, has(TBC_OPTION_INCLUSIVE) ? uint4(one, two, three, own) : uint4(identity(), one, two, three));
 }
 
+template <bool whole>
+uint scan_tile(constant tbc_chain &chain, device atomic_ulong *notes, place at, bool wanted, const device uint *input,
+               device uint *output, int left, threadgroup uint *sums)
+{
+    uint4 items[TBC_MOST_SCAN_ROWS];
+#pragma unroll
+    for (uint row = 0; row < rows; row++)
+        items[row] = load_four<whole>(input, row * 128, left);
+    uint sum = identity();
+#pragma unroll
+    for (uint row = 0; row < rows; row++)
+        items[row] = scan_row(items[row], sum, at.lane);
+    const prefix joined = join_chain(chain, notes, at, sum, wanted, sums);
+#pragma unroll
+    for (uint row = 0; row < rows; row++)
+        if (has(TBC_OPTION_OUTPUT))
+            store_four<whole>(output, row * 128, left, after(joined.before, items[row]));
+    return joined.total;
+}
+
 kernel void scan_in_registers(constant tbc_scan_parameters &p, constant uint &found, device atomic_ulong *notes,
                               device atomic_uint *tickets, const device uint *input, device uint *output,
                               device uint *total, uint group [[threadgroup_position_in_grid]],
@@ -45,35 +70,13 @@ kernel void scan_in_registers(constant tbc_scan_parameters &p, constant uint &fo
     const uint last = last_tile(count, tile_size), first = at.tile * tile_size + simdgroup * rows * 128 + lane * 4;
     if (at.tile > last)
         return;
-    const bool whole = p.aligned && (at.tile + 1) * tile_size <= count;
-
-    uint4 items[TBC_MOST_SCAN_ROWS];
-    if (whole) {
-#pragma unroll
-        for (uint row = 0; row < rows; row++)
-            items[row] = ((const device uint4 *)(input + first))[row * 32];
-    } else {
-#pragma unroll
-        for (uint row = 0; row < rows; row++)
-            items[row] = load_four(input, first + row * 128, count);
-    }
-    uint sum = identity();
-#pragma unroll
-    for (uint row = 0; row < rows; row++)
-        items[row] = scan_row(items[row], sum, lane);
-
-    const prefix found_sums = join_chain(p.chain, notes, at, sum, has(TBC_OPTION_OUTPUT) || at.tile == last, sums);
+    const bool wanted = has(TBC_OPTION_OUTPUT) || at.tile == last;
+    const int left = min(subsat(count, first), tile_size);
+    const uint sum = p.aligned && (at.tile + 1) * tile_size <= count
+                         ? scan_tile<true>(p.chain, notes, at, wanted, input + first, output + first, left, sums)
+                         : scan_tile<false>(p.chain, notes, at, wanted, input + first, output + first, left, sums);
     if (at.tile == last && simdgroup == 0 && lane == 0)
-        *total = found_sums.total;
-    if (has(TBC_OPTION_OUTPUT) && whole) {
-#pragma unroll
-        for (uint row = 0; row < rows; row++)
-            ((device uint4 *)(output + first))[row * 32] = after(found_sums.before, items[row]);
-    } else if (has(TBC_OPTION_OUTPUT)) {
-#pragma unroll
-        for (uint row = 0; row < rows; row++)
-            store_four(output, first + row * 128, count, after(found_sums.before, items[row]));
-    }
+        *total = sum;
 }
 
 // Scans 32 items that follow `sum`, and adds them to it. Keeping `before` apart saves a float's low bits.

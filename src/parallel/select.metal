@@ -74,7 +74,7 @@ inline void read_flags(const device uchar *flags, size_t first, uint count, thre
 // Each lane writes its own item.
 inline void scatter_rows(outputs out, const threadgroup uint *masks, uint first, uint slot, uint lane)
 {
-#pragma unroll 8
+#pragma unroll
     for (uint row = 0; row < rows; row++) {
         const uint mask = masks[row], own_slot = slot + popcount(mask & ((1u << lane) - 1));
         if ((mask >> lane & 1) && own_slot < out.p.work.capacity)

@@ -15,25 +15,32 @@ kernel void count_digits(constant tbc_sort_parameters &p, constant uint &found, 
     threadgroup atomic_uint tally[1 << TBC_GPU_DIGIT_BITS];
     const uint count = min(p.count, found), threads = TBC_SORT_SIMDGROUPS * 32;
     const uint first = tile * rows * threads + thread_index;
+    const uint left = subsat(count, first);
     uint own[TBC_MOST_SORT_ROWS];
 #pragma unroll
     for (uint row = 0; row < rows; row++)
-        own[row] = first + row * threads < count ? (keys + first)[row * threads] : 0;
+        own[row] = row * threads < left ? (keys + first)[row * threads] : 0;
     atomic_store_explicit(tally + thread_index, 0, memory_order_relaxed);
     threadgroup_barrier(mem_flags::mem_threadgroup);
 #pragma unroll
     for (uint row = 0; row < rows; row++)
-        if (first + row * threads < count)
+        if (row * threads < left)
             atomic_fetch_add_explicit(tally + digit_of(own[row], p), 1, memory_order_relaxed);
     threadgroup_barrier(mem_flags::mem_threadgroup);
     if (thread_index <= p.mask)
         counts[thread_index * p.tiles + tile] = atomic_load_explicit(tally + thread_index, memory_order_relaxed);
 }
 
-// How many items of this SIMD-group with the same digit come before this one. `tally` counts its earlier rows.
-inline uint rank_in_simdgroup(uint digit, threadgroup ushort *tally, uint lane)
+// How many items of this SIMD-group with the same digit come before this one. `tally` counts its earlier rows, and in
+// `lanes`, which is zero between calls, those with the same digit find each other.
+inline uint rank_in_simdgroup(uint digit, threadgroup ushort *tally, threadgroup atomic_uint *lanes, uint lane)
 {
     uint alike = ~0u;
+    if (width == 0) {
+        atomic_fetch_or_explicit(lanes + digit, 1u << lane, memory_order_relaxed);
+        simdgroup_barrier(mem_flags::mem_threadgroup);
+        alike = atomic_load_explicit(lanes + digit, memory_order_relaxed);
+    }
 #pragma unroll
     for (uint bit = 0; bit < width; bit++) {
         const bool set = (digit & 1u << bit) != 0;
@@ -41,8 +48,11 @@ inline uint rank_in_simdgroup(uint digit, threadgroup ushort *tally, uint lane)
     }
     const uint rank = tally[digit] + popcount(alike & ((1u << lane) - 1));
     simdgroup_barrier(mem_flags::mem_threadgroup);
-    if (alike >> lane == 1)
+    if (alike >> lane == 1) {
         tally[digit] = rank + 1;
+        if (width == 0)
+            atomic_store_explicit(lanes + digit, 0, memory_order_relaxed);
+    }
     simdgroup_barrier(mem_flags::mem_threadgroup);
     return rank;
 }
@@ -83,23 +93,27 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
     const uint count = min(p.count, found), tile_start = tile * rows * SORT_THREADS, own = simdgroup * 32 + lane;
     if (tile_start >= count)
         return;
-    const uint first = tile_start + simdgroup * rows * 32 + lane, size = count - tile_start;
+    const uint first = tile_start + simdgroup * rows * 32 + lane, left = subsat(count, first);
+    const uint left_to_write = subsat(count, tile_start + own);
     const uint digit_start = own <= p.mask ? starts[own * p.tiles + tile] : 0;
     threadgroup ushort *tally = tallies + simdgroup * DIGITS;
+    threadgroup atomic_uint *lanes = (threadgroup atomic_uint *)staged + simdgroup * DIGITS;
 
     // Items past the end take the greatest key, and so stay past the end.
     const uint greatest = has(TBC_OPTION_FLOAT | TBC_OPTION_SIGNED) ? 0x7FFFFFFF : ~0u;
     uint items[TBC_MOST_SORT_ROWS], places[TBC_MOST_SORT_ROWS];
 #pragma unroll
     for (uint row = 0; row < rows; row++)
-        items[row] = first + row * 32 < count ? (keys + first)[row * 32] : greatest;
+        items[row] = row * 32 < left ? (keys + first)[row * 32] : greatest;
 #pragma unroll
-    for (uint digit = 0; digit < DIGITS; digit += 32)
+    for (uint digit = 0; digit < DIGITS; digit += 32) {
         tally[digit + lane] = 0;
+        atomic_store_explicit(lanes + digit + lane, 0, memory_order_relaxed);
+    }
     simdgroup_barrier(mem_flags::mem_threadgroup);
 #pragma unroll
     for (uint row = 0; row < rows; row++)
-        places[row] = rank_in_simdgroup(digit_of(items[row], p), tally, lane);
+        places[row] = rank_in_simdgroup(digit_of(items[row], p), tally, lanes, lane);
     threadgroup_barrier(mem_flags::mem_threadgroup);
     shifts[own] = digit_start - place_digits(tallies, sums, simdgroup, lane);
     threadgroup_barrier(mem_flags::mem_threadgroup);
@@ -108,8 +122,7 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
         places[row] += tally[digit_of(items[row], p)];
         staged[places[row]] = items[row];
         if (has(TBC_OPTION_VALUES))
-            items[row] =
-                has(TBC_OPTION_NUMBERED) || first + row * 32 >= count ? first + row * 32 : (values + first)[row * 32];
+            items[row] = has(TBC_OPTION_NUMBERED) || row * 32 >= left ? first + row * 32 : (values + first)[row * 32];
     }
     threadgroup_barrier(mem_flags::mem_threadgroup);
 
@@ -118,7 +131,7 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
     for (uint row = 0; row < rows; row++) {
         const uint index = row * SORT_THREADS + own, key = staged[index];
         targets[row] = shifts[digit_of(key, p)] + index;
-        if (has(TBC_OPTION_OUTPUT) && index < size)
+        if (has(TBC_OPTION_OUTPUT) && row * SORT_THREADS < left_to_write)
             moved_keys[targets[row]] = key;
     }
     if (!has(TBC_OPTION_VALUES))
@@ -130,7 +143,7 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
     threadgroup_barrier(mem_flags::mem_threadgroup);
 #pragma unroll
     for (uint row = 0; row < rows; row++)
-        if (row * SORT_THREADS + own < size)
+        if (row * SORT_THREADS < left_to_write)
             moved_values[targets[row]] = staged[row * SORT_THREADS + own];
 }
 
