@@ -43,10 +43,12 @@ __global__ void mandelbrot(OUT(uint) counts, Parameters p)
     counts[POSITION(y) * p.n + POSITION(x)] = count;
 }
 
-__global__ void nbody(IN(float4) bodies, OUT(float4) accelerations, Parameters p)
+// Left alone, nvcc unrolls by 4.
+template <bool UNROLLED> __global__ void nbody(IN(float4) bodies, OUT(float4) accelerations, Parameters p)
 {
     const float4 own = bodies[POSITION(x)];
     float4 sum = {0, 0, 0, 0};
+#pragma unroll(UNROLLED ? 32 : 4)
     for (uint j = 0; j < p.n; j++) {
         const float4 other = bodies[j];
         const float dx = other.x - own.x, dy = other.y - own.y, dz = other.z - own.z;
@@ -201,15 +203,19 @@ __global__ void gather(IN(float) table, IN(uint) indices, OUT(float) out, Parame
 }
 
 // `shape` is the width and height of the grid in blocks, then those of a block. Returns NULL, or what went wrong.
-extern "C" const char *launch(const char *name, const uint shape[4], void **arguments, size_t repeats)
+extern "C" const char *launch(const char *name, bool unrolled, const uint shape[4], void **arguments, size_t repeats)
 {
 #define ENTRY(kernel) {#kernel, (const void *)kernel}
     static const struct {
         const char *name;
         const void *function;
-    } kernels[] = {ENTRY(saxpy), ENTRY(stencil), ENTRY(mandelbrot), ENTRY(nbody),     ENTRY(matmul), ENTRY(reduction),
-                   ENTRY(scan),  ENTRY(softmax), ENTRY(histogram),  ENTRY(transpose), ENTRY(filter), ENTRY(gather)};
+    } kernels[] = {
+        ENTRY(saxpy),   ENTRY(stencil),   ENTRY(mandelbrot), ENTRY(matmul), ENTRY(reduction), ENTRY(scan),
+        ENTRY(softmax), ENTRY(histogram), ENTRY(transpose),  ENTRY(filter), ENTRY(gather),
+    };
     const void *function = nullptr;
+    if (!strcmp(name, "nbody"))
+        function = (const void *)(unrolled ? nbody<true> : nbody<false>);
     for (const auto &kernel : kernels)
         if (!strcmp(kernel.name, name))
             function = kernel.function;

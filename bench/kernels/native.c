@@ -54,12 +54,12 @@ void kernel_enter_ispc(bench_race *race, kernel_instance *instance)
     }
 }
 
-typedef const char *cuda_launcher(const char *name, const uint32_t shape[4], void **arguments, size_t repeats);
+typedef const char *cuda_launcher(const char *name, bool unrolled, const uint32_t shape[4], void **arguments,
+                                  size_t repeats);
 static cuda_launcher *launch;
 
-static double run_cuda(void *state, size_t repeats)
+static double time_cuda(kernel_instance *instance, bool unrolled, size_t repeats)
 {
-    kernel_instance *instance = state;
     const tbc_size threads = instance->problem.threads, block = instance->problem.group_size;
     const uint32_t shape[4] = {threads.width / block.width, threads.height / block.height, block.width, block.height};
     uint64_t addresses[TBC_COUNT(instance->buffers)];
@@ -71,10 +71,20 @@ static double run_cuda(void *state, size_t repeats)
     arguments[instance->buffer_count] = &instance->problem.parameters;
 
     const double start = tbc_now();
-    const char *error = launch(instance->kind->name, shape, arguments, repeats);
+    const char *error = launch(instance->kind->name, unrolled, shape, arguments, repeats);
     if (error)
         bench_note("CUDA C: %s", error);
     return error ? -1 : tbc_now() - start;
+}
+
+static double run_cuda(void *state, size_t repeats)
+{
+    return time_cuda(state, false, repeats);
+}
+
+static double run_cuda_unrolled(void *state, size_t repeats)
+{
+    return time_cuda(state, true, repeats);
 }
 
 void kernel_enter_cuda(bench_race *race, kernel_instance *instance)
@@ -86,4 +96,6 @@ void kernel_enter_cuda(bench_race *race, kernel_instance *instance)
     tried = true;
     if (launch)
         bench_enter(race, "nvcc", run_cuda, instance, "%s", "");
+    if (launch && !strcmp(instance->kind->name, "nbody"))
+        bench_enter(race, "nvcc", run_cuda_unrolled, instance, "unrolled");
 }
