@@ -10,6 +10,7 @@ from ._bindings import Bindings, choose_device
 from ._commands import CommandBuffer, queue_of
 from ._device import Device, DeviceLike, SizeLike, to_size
 from ._device import device as open_device
+from ._draw import Draw, draw
 from ._errors import ArgumentError, NotFoundError, call
 from ._library import BareLibrary, ComputePipeline, Constants, Function, Sources, constant_texts
 from ._native import c, struct
@@ -174,6 +175,31 @@ class Library(BareLibrary):
             raise NotFoundError(name)
         kernel = self.__dict__[name] = self[name]
         return kernel
+
+    def draw(
+        self,
+        vertex_function: str,
+        fragment_function: str,
+        /,
+        *,
+        vertices: int | None = None,
+        indices: Any = None,
+        indirect: Any = None,
+        instances: int = 1,
+        primitive: str = "triangle",
+        cull: str | None = None,
+        depth: str | None = None,
+        blend: str | None = None,
+        constants: Constants = None,
+        device: DeviceLike = None,
+        timeout: float | None = None,
+        **named: Any,
+    ) -> None:
+        """Run a render pass over what `color0` and so on hold. The options are those of `tombac draw`."""
+        functions = self[vertex_function].function(constants), self[fragment_function].function(constants)
+        chosen = choose_device(device, (indices, indirect, *named.values()), self._device)
+        options = Draw(vertices, indices, indirect, instances, primitive, cull, depth, blend, timeout)
+        draw(functions, chosen, options, named)
 
     def __contains__(self, name: str) -> bool:
         base, bracket, _ = name.partition("<")

@@ -41,7 +41,7 @@ _TEXTURE_TYPES = ("2d", "2d_array", "1d", "1d_array", "3d", "cube", "cube_array"
 _FILTERS = ("nearest", "linear")
 _ADDRESSES = ("clamp_to_edge", "mirror_clamp_to_edge", "repeat", "mirrored_repeat", "clamp_to_zero", "clamp_to_border")
 COMPARISONS = ("", "never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always")
-INT, UINT, FLOAT = 6, 7, 12  # tbc_scalar
+USHORT, INT, UINT, FLOAT = 5, 6, 7, 12  # tbc_scalar
 
 
 def _native_order(array: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> NDArray:

@@ -31,6 +31,8 @@ static bool check_name(tbc_library *library, const tbc_reflection *reflection, c
     if (has_constant(reflection, text))
         return true;
     size_t count = tbc_library_function_count(library);
+    if (count > MAX_FUNCTIONS_SEARCHED && reflection->stage != TBC_STAGE_KERNEL)
+        return true; // A draw gives both of its functions the same constants.
     if (count <= MAX_FUNCTIONS_SEARCHED && tbc_library_reflect_all(library, NULL))
         for (size_t i = 0; i < count; i++)
             if (has_constant(tbc_library_reflect(library, tbc_library_function_name(library, i), NULL), text))

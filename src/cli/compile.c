@@ -157,8 +157,9 @@ static void report(cli_command *command, build *b)
     }
     for (unit *u = b->units; u < b->units + b->unit_count; u++) {
         add_failure(failures, u, NULL, u->error);
-        files += u->desc.path_count;
-        files_ok += u->failed ? 0 : u->desc.path_count;
+        size_t own = u->desc.path_count + (u->desc.source != NULL);
+        files += own;
+        files_ok += u->failed ? 0 : own;
     }
     command->status = files_ok < files ? CLI_COMPILE_ERROR : CLI_FINE;
     cli_progress_end();
@@ -203,7 +204,7 @@ static bool read_options(cli_command *command, build *b, tbc_error **err)
 
 static void add_units(cli_command *command, build *b, const cli_sources *sources)
 {
-    bool link = cli_value(command, "--link");
+    bool link = cli_value(command, "--link") || sources->desc.source;
     b->unit_count = link ? 1 : sources->files.count;
     b->units = cli_allocate(command, b->unit_count, sizeof *b->units);
     for (size_t i = 0; i < b->unit_count; i++) {

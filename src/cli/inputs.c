@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "base/numeric.h"
 #include "cli/array_file.h"
 #include "cli/terminal.h"
@@ -51,13 +52,16 @@ static bool fail_to_find(const char *name, const char *value, bool is_texture, t
 // Legal, but more often a slip than meant.
 static void warn_of_surprises(const tbc_binding *place, const char *path, const tbc_array *array, const char *as)
 {
+    static const char *const encoded[] = {".png", ".jpg", ".jpeg", ".csv", ".npz", ".pt", ".safetensors"};
     const tbc_type *type = place->type;
     size_t row = array->rank > 1 ? array->shape[array->rank - 1] : 0;
     if (place->kind != TBC_BINDING_BUFFER || *as)
         return;
-    if (cli_is_picture(cli_file_kind_of(path)))
-        cli_say(TBC_SEVERITY_WARNING, "'%s' is a buffer, so it gets the bytes of '%s', not its pixels", place->name,
-                path);
+    for (size_t i = 0; i < TBC_COUNT(encoded); i++)
+        if (cli_has_extension(path, encoded[i]))
+            cli_say(TBC_SEVERITY_WARNING,
+                    "'%s' gets the bytes of '%s', undecoded; use .npy for its values, or append :raw", place->name,
+                    path);
     if (type->kind == TBC_TYPE_VECTOR && type->rows > 2 && row == 7 - type->rows)
         cli_say(TBC_SEVERITY_WARNING, "'%s' has rows of %zu values, which fill each %s of '%s' in order, across rows",
                 path, row, type->name, place->name);
@@ -95,7 +99,7 @@ bool cli_inputs_set(cli_command *command, cli_inputs *inputs, tbc_bindings *bind
     return true;
 }
 
-static size_t count_steps(const char *name)
+size_t cli_count_steps(const char *name)
 {
     size_t steps = 0;
     for (; *name; name++)
@@ -116,7 +120,7 @@ bool cli_inputs_set_all(cli_command *command, cli_inputs *inputs, tbc_bindings *
             return false;
     for (size_t steps = 0, done = 0; done < pairs.count; steps++) {
         for (size_t i = 0; i < pairs.count; i++) {
-            if (count_steps(pairs.items[i].name) != steps)
+            if (cli_count_steps(pairs.items[i].name) != steps)
                 continue;
             if (!cli_inputs_set(command, inputs, bindings, pairs.items[i], err))
                 return false;

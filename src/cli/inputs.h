@@ -17,6 +17,8 @@ bool cli_inputs_set(cli_command *command, cli_inputs *inputs, tbc_bindings *bind
 bool cli_inputs_set_all(cli_command *command, cli_inputs *inputs, tbc_bindings *bindings, cli_pairs pairs,
                         tbc_error **err);
 
+size_t cli_count_steps(const char *name); // 2 for "p.dims[1]".
+
 void cli_inputs_free(cli_inputs *inputs);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/numeric.h"
 #include "cli/array_file.h"
+#include "cli/inputs.h"
 #include "cli/terminal.h"
 
 const cli_option cli_output_options[] = {
@@ -78,6 +79,9 @@ static bool check_name(const cli_output *output, const char *option, tbc_error *
     if (place->kind == TBC_BINDING_SAMPLER || place->kind == TBC_BINDING_THREADGROUP)
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "%s takes a buffer or texture, and '%s' is neither", option,
                         output->title);
+    if (place->kind == TBC_BINDING_BUFFER && cli_count_steps(output->name) > cli_count_steps(place->name))
+        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "%s takes '%s' as a whole, not its part '%s'", option,
+                        place->name, output->title);
     return place->bound ||
            tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "'%s' needs a value before %s can use it, such as %s=zeros:%s",
                     output->title, option, output->title, place->type->kind == TBC_TYPE_TEXTURE ? "WxH" : "N");

@@ -1,15 +1,19 @@
 #include "cli/sources.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/diagnostic.h"
+#include "base/file.h"
 #include "base/names.h"
 #include "cli/array_file.h"
 #include "cli/terminal.h"
+
+enum { MAX_STREAMED_SOURCE = 16 << 20 };
 
 const cli_option cli_source_options[] = {
     {"-I", "DIR", "look for headers there"},
@@ -62,14 +66,31 @@ static bool add_folder(cli_command *command, cli_words *files, const char *folde
     return ok;
 }
 
-static bool add_path(cli_command *command, cli_words *files, const char *path, tbc_error **err)
+// The compiler is another process, which cannot read our pipes.
+static bool read_stream(cli_command *command, tbc_library_desc *desc, const char *path, tbc_error **err)
+{
+    tbc_text text = {0};
+    if (desc->source)
+        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "only one source can be a pipe, and '%s' is a second", path);
+    bool ok = tbc_file_read(path, MAX_STREAMED_SOURCE, &text, err);
+    desc->source = cli_format(command, "%s", tbc_text_string(&text));
+    desc->source_name = path;
+    tbc_text_free(&text);
+    return ok;
+}
+
+static bool add_path(cli_command *command, cli_sources *sources, const char *path, tbc_error **err)
 {
     struct stat status;
+    cli_words *files = &sources->files;
     size_t before = files->count;
+    path = strcmp(path, "-") == 0 ? "/dev/stdin" : path;
     if (stat(path, &status) != 0)
         return tbc_fail(err, TBC_ERROR_FILE, "cannot open '%s': %m", path);
     if (cli_has_extension(path, ".metallib") || cli_has_extension(path, ".air"))
         return tbc_fail(err, TBC_ERROR_FILE, "'%s' is Apple's compiled code; give the Metal source instead", path);
+    if (strcmp(path, "/dev/stdin") == 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        return read_stream(command, &sources->desc, path, err);
     if (!S_ISDIR(status.st_mode))
         cli_words_add(command, files, path);
     else if (!add_folder(command, files, path, err))
@@ -79,7 +100,8 @@ static bool add_path(cli_command *command, cli_words *files, const char *path, t
 
 static bool looks_like_path(const char *word)
 {
-    return cli_has_extension(word, ".metal") || cli_has_extension(word, ".tbclib") || word[strcspn(word, "/<")] == '/';
+    return cli_has_extension(word, ".metal") || cli_has_extension(word, ".tbclib") ||
+           word[strcspn(word, "/<")] == '/' || strcmp(word, "-") == 0;
 }
 
 // A function may share its name with a folder, so what exists decides only when there are too many names.
@@ -99,7 +121,7 @@ static bool sort_words(cli_command *command, size_t most_names, cli_sources *sou
             is_path = true;
             doubtful--;
         }
-        if (is_path && !add_path(command, &sources->files, word, err))
+        if (is_path && !add_path(command, sources, word, err))
             return false;
         if (!is_path && sources->names.count == most_names)
             return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT,
@@ -152,7 +174,9 @@ bool cli_sources_read(cli_command *command, size_t most_names, cli_sources *sour
     if (!sort_words(command, most_names, sources, err))
         return false;
     cli_words includes = cli_values(command, "-I"), defines = cli_values(command, "-D");
-    sources->desc = (tbc_library_desc){.paths = sources->files.items,
+    sources->desc = (tbc_library_desc){.source = sources->desc.source,
+                                       .source_name = sources->desc.source_name,
+                                       .paths = sources->files.items,
                                        .path_count = sources->files.count,
                                        .include_directories = includes.items,
                                        .include_directory_count = includes.count,
@@ -177,7 +201,9 @@ tbc_library *cli_library_create(const cli_command *command, const tbc_library_de
 static bool fail_to_choose(tbc_library *library, const char *name, tbc_stage stage, tbc_error **err)
 {
     const char *noun = stage == TBC_STAGE_KERNEL ? "" : " function";
-    tbc_names names = {.wanted = name};
+    char base[128];
+    snprintf(base, sizeof base, "%.*s<...>", name ? (int)strcspn(name, "<") : 0, name ? name : "");
+    tbc_names names = {.wanted = name && strchr(name, '<') ? base : name};
     for (size_t i = 0; i < tbc_library_function_count(library); i++)
         if (tbc_library_function_stage(library, i) == stage)
             tbc_names_offer(&names, tbc_library_function_name(library, i));
@@ -191,6 +217,16 @@ static bool fail_to_choose(tbc_library *library, const char *name, tbc_stage sta
         return tbc_fail_names(err, TBC_ERROR_NOT_FOUND, &names, "there is no %s%s '%s'", cli_stage_name(stage), noun,
                               name);
     return tbc_fail_names(err, TBC_ERROR_NOT_FOUND, &names, "name the %s%s to use", cli_stage_name(stage), noun);
+}
+
+static bool names_template(tbc_library *library, const char *name)
+{
+    for (size_t i = 0; i < tbc_library_template_count(library); i++) {
+        const char *listed = tbc_library_template_name(library, i), *rest = name + strlen(listed);
+        if (strncmp(name, listed, strlen(listed)) == 0 && rest[strspn(rest, " ")] == '<')
+            return true;
+    }
+    return false;
 }
 
 const char *cli_function_choose(tbc_library *library, const char *name, tbc_stage stage, tbc_error **err)
@@ -210,7 +246,7 @@ const char *cli_function_choose(tbc_library *library, const char *name, tbc_stag
         found = listed;
         matches++;
     }
-    if (matches == 1 || (name && strchr(name, '<')))
+    if (matches == 1 || (name && names_template(library, name)))
         return found ? found : name;
     fail_to_choose(library, name, stage, err);
     return NULL;

@@ -102,6 +102,7 @@ def test_expect(tombac_cpu):
         ("--steps 0", ["--steps"]),
         ("--swap in,outt", ["outt"]),
         ("--swap in,out in=1,2", ["8", "4"]),
+        ("--print out[0]", ["as a whole"]),
         ("--save out", ["NAME=VALUE"]),
         ("--save out=absent/out.npy", ["absent/out.npy"]),
         ("--save out=/dev/full", ["/dev/full"]),
@@ -133,6 +134,17 @@ def test_a_folder_links_and_options_reach_the_compiler(tombac_cpu):
         (tombac_cpu.scratch / name).parent.mkdir(parents=True, exist_ok=True)
         (tombac_cpu.scratch / name).write_text(text)
     assert tombac_cpu("run out=0 -Ik 'my shaders' k -D MORE=2 -std=metal3.1 --print out").stdout == "1312\n"
+
+
+def test_source_from_a_pipe():
+    command = [TOOL, "run", "-", "out=0", "--print", "out", "--device", "cpu"]
+    done = subprocess.run(command, input=b"kernel void k(device int *out) { *out = 7; }", capture_output=True)
+    assert done.stdout == b"7\n"
+
+
+def test_a_misspelt_template_gets_the_nearest(tombac_cpu):
+    source = "template <typename T> kernel void square(device T *x) {}"
+    tombac_cpu.run(source, "'sqare<int>' x=1", status=BAD_INPUT).says("did you mean 'square<...>'")
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])
