@@ -55,6 +55,19 @@ int find(int wanted)
     return -1;
 }
 
+struct Odometer {
+    int low, high;
+    void advance(int steps)
+    {
+        if (steps < 10) {
+            low += steps;
+        } else {
+            high++;
+            advance(steps - 10);
+        }
+    }
+};
+
 constexpr int first_square_over(int limit)
 {
     for (int i = 0;; i++)
@@ -93,6 +106,10 @@ CHECKS
         return false;
     };
     EXPECT(halve(12) && !halve(16));
+
+    Odometer odometer = {};
+    odometer.advance(47 * one);
+    EXPECT(odometer.high == 4 && odometer.low == 7);
 
     EXPECT(requires + concept + std + index == 10);
     EXPECT(vector{4}.length + is_vector<int>::value + rank<int>::value == 15);

@@ -58,6 +58,7 @@ typedef struct tbc_span {
     tbc_token *first, *end;
 } tbc_span;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `token` is declared.
 #define TBC_EACH_TOKEN(token, span) for (tbc_token *token = (span).first; token < (span).end; token++)
 
 const tbc_word *tbc_intern(const char *text, size_t length);

@@ -54,7 +54,7 @@ void tbc_select_named_in(tbc_unit *unit, tbc_span span);
 
 // refusals.c
 void tbc_refuse_deferred_features(tbc_unit *unit);
-tbc_diagnostic tbc_refusal(const tbc_token *feature, const char *function);
+tbc_diagnostic tbc_refusal(const tbc_token *token, const char *function);
 
 // math_regions.c: [{"file", "first", "last", "math_mode", "contract"}]
 json_t *tbc_math_regions(tbc_unit *unit);

@@ -79,8 +79,8 @@ void tbc_flatten(LLVMModuleRef module, bool for_checker)
     tbc_drop_converge(module);
     tbc_stage_done(module, "simplified");
     inline_all(module);
-    if (calls_remain(module)) { // Function pointers that take more work to resolve.
-        tbc_run_scalar_passes(module, "function(" COMBINE ",sroa,gvn,sccp,simplifycfg)");
+    if (calls_remain(module)) { // Function pointers that take more work to resolve, and recursion that is a loop.
+        tbc_run_scalar_passes(module, "function(" COMBINE ",sroa,gvn,sccp,simplifycfg,tailcallelim)");
         inline_all(module);
     }
     tbc_split_copies(module);

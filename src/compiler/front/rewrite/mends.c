@@ -103,7 +103,8 @@ static bool mend_strings(tbc_unit *unit, tbc_token *at)
         tbc_span literal = {at, at};
         while (literal.end->kind == TBC_TOKEN_STRING)
             literal.end++;
-        if (literal.end == at || (at->edits && (at->edits->before || at->edits->replacement)))
+        bool is_assertion_text = tbc_is(literal.end, ")") && tbc_is(literal.end->partner - 1, "static_assert");
+        if (literal.end == at || is_assertion_text || (at->edits && (at->edits->before || at->edits->replacement)))
             continue;
         tbc_wrap(literal, "__tbc::in_constant_space");
         at = literal.end - 1;

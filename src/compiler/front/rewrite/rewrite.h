@@ -36,6 +36,6 @@ bool tbc_is_constructor(const tbc_declaration *function);
 
 // Makes the rewrite that cures one of clang's errors, if there is one and it has not been tried there.
 bool tbc_mend(tbc_unit *unit, const tbc_token *where, const char *error);
-void tbc_repeat_mends(tbc_unit *unit, const json_t *mends);
+void tbc_repeat_mends(tbc_unit *unit, const json_t *made);
 
 #endif
