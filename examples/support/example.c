@@ -38,6 +38,12 @@ tbc_compute_pipeline *make_pipeline(tbc_queue *queue, tbc_library *library, cons
     return MUST(tbc_compute_pipeline_create(tbc_queue_device(queue), &desc, &error));
 }
 
+tbc_buffer *make_buffer(tbc_queue *queue, size_t length, const void *contents)
+{
+    tbc_buffer_desc desc = {.length = length, .storage = TBC_STORAGE_PRIVATE, .contents = contents};
+    return MUST(tbc_buffer_create(tbc_queue_device(queue), &desc, &error));
+}
+
 double run(tbc_command_buffer *commands)
 {
     tbc_command_buffer_commit(commands);

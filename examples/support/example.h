@@ -18,6 +18,7 @@ void require(bool condition, const char *what);
 tbc_queue *open_queue(void);                 // On TOMBAC_DEVICE, else the best device.
 tbc_library *load_library(const char *file); // Of the examples' folder.
 tbc_compute_pipeline *make_pipeline(tbc_queue *queue, tbc_library *library, const char *kernel);
+tbc_buffer *make_buffer(tbc_queue *queue, size_t length, const void *contents); // Private.
 
 // Commits, waits, releases the command buffer, and returns its device time.
 double run(tbc_command_buffer *commands);

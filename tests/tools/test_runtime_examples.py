@@ -9,7 +9,14 @@ from driver import TOOL
 
 @pytest.mark.parametrize(
     ("line", "written"),
-    [("gradient", ["gradient.png"]), ("ping_pong 70 9", []), ("variants 1001", ["variants-tuning.json"])],
+    [
+        ("gradient", ["gradient.png"]),
+        ("ping_pong 70 9", []),
+        ("variants 1001", ["variants-tuning.json"]),
+        ("sparse_regions 384", ["sparse_regions.png"]),
+        ("points_in_sphere 5001", []),
+        ("particles 301 45", []),
+    ],
 )
 def test_example(device, tmp_path, line, written):
     name, *arguments = line.split()
