@@ -1,6 +1,7 @@
 """Calling kernels with NumPy arrays."""
 
 import array
+import ctypes
 import json
 import multiprocessing
 import signal
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 import tombac
 from driver import exactly, same
+from tombac import _dlpack
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +85,32 @@ def test_dlpack_on_the_host(lib, device):
     x, y = np.arange(8.0), np.zeros(4, np.float32)
     lib.saxpy(Foreign(x[::2]), Foreign(y), 1)
     same(y, [0, 2, 4, 6])
+
+
+class OnTheGpu:
+    """A buffer's memory, as PyTorch would offer it: rows of float32, `stride` apart."""
+
+    def __init__(self, buffer, length, stride=1):
+        self.axes = (ctypes.c_int64 * 2)(length, stride)
+        at = ctypes.addressof(self.axes)
+        self.tensor = _dlpack._Tensor(buffer.gpu_address, 2, 0, 1, 2, 32, 1, 0, at, at + 8, 16)
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, stream):
+        make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+        return make(("PyCapsule_New", ctypes.pythonapi))(ctypes.addressof(self.tensor), b"dltensor", None)
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_dlpack_on_a_gpu(lib, device, monkeypatch):
+    memory = tombac.Buffer.zeros(8)
+    monkeypatch.setenv("TOMBAC_DEVICE", "cpu")
+    lib.saxpy([1, 2, 3], OnTheGpu(memory, 3), 2)
+    same(memory.numpy(), [0, 0, 0, 0, 2, 4, 6, 0])
+    with pytest.raises(tombac.ArgumentError, match="contiguous"):
+        lib.saxpy([1, 2], OnTheGpu(memory, 2, stride=2), 2)
 
 
 def test_structs_from_dicts_and_structured_arrays(lib, device):
