@@ -1,4 +1,5 @@
 #include "expect.h"
+#include <TargetConditionals.h>
 #include <simd/simd.h>
 
 #define JOIN_(a, b) a##b
@@ -28,7 +29,12 @@
 #undef FACTOR
 #pragma pop_macro("FACTOR")
 
-int pick(int a, int b = 9) { return a + b; }
+#pragma pack(push, 1)
+struct Tight { char c; int i; };
+#pragma pack(pop)
+static_assert(sizeof(Tight) == 5 && TARGET_OS_OSX, "");
+
+[[visible]] int pick(int a, int b = 9) { return a + b; }
 
 // Names that only C++20, our library or the C library has.
 constant int requires = 1, concept = 2, std = 3, index = 4;

@@ -9,7 +9,9 @@ from driver import same
 @pytest.mark.parametrize("name", ["vectors", "spaces", "syntax"])
 def test_checks_hold(tombac, name):
     lines = (tombac.folder / f"{name}.metal").read_text().splitlines()
-    got = tombac(f"run {name}.metal report=zeros:1 one=1 memory=zeros:1024 --threads 1", save="report")["report"][0]
+    got = tombac(f"run {name}.metal checks report=zeros:1 one=1 memory=zeros:1024 --threads 1", save="report")[
+        "report"
+    ][0]
     assert not got["failed_line"], f"{name}.metal:{got['failed_line']}: {lines[got['failed_line'] - 1]}"
     assert got["checks"] == sum(bool(re.match(r"\s*EXPECT\(", line)) for line in lines)
 

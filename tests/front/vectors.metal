@@ -77,6 +77,8 @@ CHECKS
     float4 short_list = {5};
     EXPECT(short_list == float4(5, 0, 0, 0));
     EXPECT(float4{float2(1, 2), 3, 4} == colour);
+    float2 filled[2] = {1, 2};
+    EXPECT(float4(filled[0], filled[1]) == float4(1, 1, 2, 2));
     EXPECT(float4() == 0);
     EXPECT(float4(float2(1, 2), 0) == float4(1, 2, 0, 0));
     EXPECT((uchar2(1, 255) << uchar(9 * one)) == uchar2(2, 254));
