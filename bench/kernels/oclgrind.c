@@ -1,5 +1,7 @@
-// Oclgrind with --data-races, on one thread. It takes seconds, so it runs once and that time stands for every turn.
+// Oclgrind with --data-races, on one thread. It takes seconds, so it runs once and that time stands for every turn. The
+// time is the processor's, which other work on the machine does not add to.
 #include <stdlib.h>
+#include <time.h>
 
 #include "harness/opencl.h"
 #include "harness/programs.h"
@@ -17,12 +19,12 @@ static double run(void *state, size_t repeats)
     simulation *s = state;
     if (s->seconds == 0) {
         const tbc_size threads = s->problem->threads, group = s->problem->group_size;
-        const double start = tbc_now();
+        const clock_t start = clock();
         if (s->cl.EnqueueNDRangeKernel(s->cl.queue, s->kernel, 2, NULL, (size_t[]){threads.width, threads.height},
                                        (size_t[]){group.width, group.height}, 0, NULL, NULL) ||
             s->cl.Finish(s->cl.queue))
             return -1;
-        s->seconds = tbc_now() - start;
+        s->seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
     }
     return s->seconds * (double)repeats;
 }
