@@ -82,6 +82,8 @@ static uint32_t resolve(tbc_watch *watch, tbc_lane_access *access, uint32_t mask
 static uint32_t load_shadow(tbc_watch *watch, const tbc_lane_access *access, uint32_t lane, const tbc_field *field)
 {
     const uint16_t *shadow = object_of(watch, access)->shadow + access->offsets[lane] + field->offset;
+    if (field->size == sizeof(uint32_t) && memcmp(shadow, &(uint64_t){0}, sizeof(uint64_t)) == 0)
+        return 0;
     uint32_t bytes = 0, origin = 0;
     for (uint32_t i = 0; i < field->size; i++) {
         bytes |= (uint32_t)(shadow[i] != 0) << i;
@@ -129,6 +131,12 @@ SIZED uint32_t gather(const tbc_checked_object *object, const tbc_lane_access *a
     const char *bytes = object->bytes + offset;
     const uint16_t *shadow = object->shadow;
     uint32_t unsound = 0;
+    if (!shadow && access->mask == UINT32_MAX) {
+#pragma GCC unroll 8
+        for (uint32_t lane = 0; lane < TBC_SIMD_WIDTH; lane++)
+            memcpy(values + lane * size, bytes + access->offsets[lane], size);
+        return 0;
+    }
     TBC_EACH_LANE (lane, access->mask) {
         uint64_t at = access->offsets[lane];
         memcpy(values + lane * size, bytes + at, size);

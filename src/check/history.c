@@ -292,6 +292,7 @@ static void add_lane(tbc_watch *watch, const tbc_lane_access *lanes, uint32_t la
 typedef struct shortcut {
     stamp group_start, lanes_ordered;
     stamp ordered_from, ordered_span;
+    stamp first; // Of this access, for lane 0.
 } shortcut;
 
 static inline bool is_quiet(shortcut times, stamp earlier, stamp now)
@@ -308,9 +309,11 @@ static inline bool add_quietly(shortcut times, stamp *kept, stamp first_rival, s
     stamp earlier = *kept, simdgroup_bits = (TBC_MAX_GROUP_THREADS - TBC_SIMD_WIDTH) << THREAD_SHIFT;
     if (is_quiet(times, earlier, now))
         *kept = now;
-    else if (earlier >= times.group_start && (earlier & OTHER_SIMDGROUPS || (earlier ^ now) & simdgroup_bits))
+    else if (earlier < times.group_start || earlier & OTHER_SIMDGROUPS)
+        return true;
+    else if ((earlier ^ now) & simdgroup_bits)
         *kept = earlier | OTHER_SIMDGROUPS;
-    else if (earlier >= times.group_start)
+    else
         *kept = earlier < times.lanes_ordered ? now : earlier | OTHER_LANES;
     return true;
 }
@@ -339,24 +342,44 @@ static page_view view_page(tbc_history *history, uint64_t address, uint32_t size
     return view;
 }
 
+// Takes lanes from the front of `mask` while each is one quiet cell of this page, and returns the rest. It stands apart
+// so that all it needs stays in registers.
+static __attribute__((noinline)) uint32_t add_single_cells(const page_view *page_seen, const shortcut *known,
+                                                           const uint64_t *offsets, uint64_t base, uint32_t mask)
+{
+    const page_view view = *page_seen;
+    const shortcut times = *known;
+    base -= view.number << PAGE_SHIFT;
+    for (; mask; mask &= mask - 1) {
+        unsigned lane = (unsigned)__builtin_ctz(mask);
+        uint64_t offset = base + offsets[lane], cell = offset >> view.shift | offset << (-view.shift & 63);
+        if (cell >= (uint64_t)PAGE_BYTES >> view.shift || // The rotation puts a misaligned offset out of range too.
+            !add_quietly(times, &view.kept[cell], view.rivals[0][cell], view.rivals[1][cell],
+                         times.first | lane << THREAD_SHIFT))
+            break;
+    }
+    return mask;
+}
+
 // Returns the lanes that need a closer look.
-static uint32_t add_run_quickly(tbc_watch *watch, const tbc_lane_access *access, tbc_field run, shortcut times)
+static uint32_t add_run_quickly(tbc_watch *watch, const tbc_lane_access *access, tbc_field run, const shortcut *times)
 {
     uint64_t base = (uintptr_t)watch->objects[access->tag].bytes + run.offset;
-    stamp first = stamp_now(watch, access->site, access->first_thread);
     unsigned rivals = rivals_of(access->site->kind, watch->objects[access->tag].memory);
-    page_view view = {.number = UINT64_MAX};
     uint32_t left = 0;
-    TBC_EACH_LANE (lane, access->mask) {
+    for (uint32_t mask = access->mask; mask;) {
+        unsigned lane = (unsigned)__builtin_ctz(mask);
         uint64_t address = base + access->offsets[lane];
+        const page_view view = view_page(&watch->history, address, run.size, access->site->kind, rivals);
         uint32_t offset = address % PAGE_BYTES, end = offset + run.size;
-        if (address >> PAGE_SHIFT != view.number || (offset | end) & ((1U << view.shift) - 1))
-            view = view_page(&watch->history, address, run.size, access->site->kind, rivals);
         bool quiet = view.kept && end <= PAGE_BYTES;
-        for (size_t cell = offset >> view.shift; quiet && cell < end >> view.shift; cell++)
-            quiet = add_quietly(times, &view.kept[cell], view.rivals[0][cell], view.rivals[1][cell],
-                                first | lane << THREAD_SHIFT);
+        uint32_t rest =
+            quiet && run.size == 1U << view.shift ? add_single_cells(&view, times, access->offsets, base, mask) : mask;
+        for (size_t cell = offset >> view.shift; rest == mask && quiet && cell < end >> view.shift; cell++)
+            quiet = add_quietly(*times, &view.kept[cell], view.rivals[0][cell], view.rivals[1][cell],
+                                times->first | lane << THREAD_SHIFT);
         left |= (uint32_t)!quiet << lane;
+        mask = rest & ~(1U << lane);
     }
     return left;
 }
@@ -366,12 +389,13 @@ void tbc_history_add(tbc_watch *watch, const tbc_lane_access *access)
     const tbc_group_state *group = &watch->group;
     const tbc_simdgroup_state *simdgroup = &group->simdgroups[access->first_thread / TBC_SIMD_WIDTH];
     tbc_memory_kind memory = watch->objects[access->tag].memory;
-    shortcut times = {group->start << TIME_SHIFT, simdgroup->ordered[memory] << TIME_SHIFT, 0, 0};
+    shortcut times = {group->start << TIME_SHIFT, simdgroup->ordered[memory] << TIME_SHIFT,
+                      .first = stamp_now(watch, access->site, access->first_thread)};
     times.ordered_from = memory == TBC_MEMORY_THREADGROUP ? 0 : times.group_start;
     times.ordered_span = (TBC_MAX(group->start, group->ordered[memory]) << TIME_SHIFT) - times.ordered_from;
     uint32_t left = group->has_fenced || simdgroup->fenced[memory] ? access->mask : 0;
     for (uint32_t run = 0; run < access->site->run_count && left != access->mask; run++)
-        left |= add_run_quickly(watch, access, access->site->runs[run], times);
+        left |= add_run_quickly(watch, access, access->site->runs[run], &times);
     TBC_EACH_LANE (lane, left)
         add_lane(watch, access, lane);
 }
