@@ -2,9 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/programs.h"
 #include "launch/launch.h"
 
 enum { GROUP_THREADS = 256, GROUP_BYTES = GROUP_THREADS * 4 * sizeof(float) };
+
+static const char python[] = "/usr/bin/python3";
 
 typedef struct subject {
     const bench_session *session;
@@ -58,6 +61,37 @@ static void race_empty(bench_session *session, const char *name, size_t launches
     bench_race race = {.name = name};
     bench_enter(&race, NULL, run_with_waits, &s, "%s", "");
     launch_enter_peer(session, &race, &s.work);
+    bench_race_run(session, &race);
+    tbc_compute_pipeline_release(s.pipeline);
+}
+
+static double run_python(void *state, size_t repeats)
+{
+    const bench_path script = bench_source_path("launch/python_call.py"), calls = bench_path_format("%zu", repeats);
+    const bench_path setting = bench_path_format("PYTHONPATH=%s", bench_program_path("python").text);
+    const char *device = ((const subject *)state)->session->info->id;
+    tbc_text printed = {0};
+    const bool ran =
+        bench_spawn(&(bench_process){.arguments = (const char *[]){python, script.text, device, calls.text, NULL},
+                                     .settings = (const char *[]){setting.text, NULL},
+                                     .output = &printed});
+    const double seconds = ran ? strtod(tbc_text_string(&printed), NULL) : -1;
+    tbc_text_free(&printed);
+    return seconds;
+}
+
+static void race_python(bench_session *session, const char *name)
+{
+    if (!bench_wants(session, name))
+        return;
+    if (!bench_spawn(&(bench_process){.arguments = (const char *[]){python, "-c", "import numpy", NULL}})) {
+        bench_note("%s is skipped: it needs NumPy for %s (python3-numpy)", name, python);
+        return;
+    }
+    subject s = {session, {.launches = 1}, pipeline_of(session, "empty"), .groups = 1};
+    bench_race race = {.name = name};
+    bench_enter(&race, NULL, run_python, &s, "%s", "");
+    bench_enter(&race, "c", run_with_waits, &s, "%s", "");
     bench_race_run(session, &race);
     tbc_compute_pipeline_release(s.pipeline);
 }
@@ -163,6 +197,7 @@ static void run_launch(bench_session *session)
 {
     race_empty(session, "launch/empty", 1);
     race_empty(session, "launch/thousand", 1000);
+    race_python(session, "launch/python");
     race_indirect(session, "launch/indirect-10k", 10000, run_dispatches);
     race_indirect(session, "launch/indirect-100k", 100000, run_dispatches);
     race_indirect(session, "launch/indirect-first-10k", 10000, run_unforeseen);

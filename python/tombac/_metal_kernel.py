@@ -33,7 +33,7 @@ _SMALLEST_IN_DEVICE_SPACE = 8  # MLX passes arrays of fewer elements as `constan
 def _dtype_name(dtype: Any) -> str:
     """From NumPy's dtypes and names, and from those of MLX and PyTorch, which print as module.name."""
     try:
-        name = np.dtype(dtype).name
+        name = str(np.dtype(dtype).name)
     except TypeError:
         name = str(dtype).rpartition(".")[2]
     if name not in _METAL_TYPES:

@@ -78,7 +78,7 @@ def _numbers(values: Any, device: DeviceLike, what: str, summed: bool = False) -
         return Buffer(array, device=device)
     dtype = "float32" if array.dtype.kind == "f" else "int32" if array.size and array.min() < 0 else "uint32"
     if summed and dtype != "float32" and array.size:
-        sums = array.cumsum(dtype=np.float64)
+        sums: Any = array.cumsum(dtype=np.float64)
         if sums.max() > np.iinfo(dtype).max or sums.min() < np.iinfo(dtype).min:
             raise ArgumentError(f"the sums run from {sums.min():.0f} to {sums.max():.0f}, which {dtype} cannot hold")
     return Buffer(_by_value(array, dtype), device=device)

@@ -87,6 +87,14 @@ static const tbc_array *keep_array(const tbc_array *array, tbc_arena *arena)
     return tbc_arena_copy(arena, &kept, sizeof kept);
 }
 
+static bool repeats_items(const tbc_array *array)
+{
+    for (size_t i = 0; array && array->shape && array->strides && i < array->rank; i++)
+        if (array->shape[i] > 1 && !array->strides[i])
+            return true;
+    return false;
+}
+
 bool tbc_bindings_set_array(tbc_bindings *bindings, const char *name, const tbc_array *array, const char *as,
                             uint32_t flags, tbc_error **err)
 {
@@ -106,6 +114,9 @@ bool tbc_bindings_set_array(tbc_bindings *bindings, const char *name, const tbc_
     if (receives && options.number)
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "'%s' cannot be both converted to %s and written in place",
                         name, tbc_numbers[options.number].name);
+    if (receives && repeats_items(array))
+        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT,
+                        "'%s' cannot receive results, because it is broadcast; pass a copy", name);
     tbc_values values;
     bool ok =
         tbc_values_open(&values, array, &bindings->arena, err) &&

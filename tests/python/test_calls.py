@@ -69,7 +69,8 @@ def test_what_the_kernel_leaves_alone_keeps_its_precision(lib, device):
 def test_what_cannot_get_the_results_is_refused(lib, device):
     frozen = np.ones(2, np.float32)
     frozen.flags.writeable = False
-    for y in (frozen, [1.0, 1.0], bytes(8), np.ones(2, np.float16), np.ones(2, np.int32)):
+    broadcast = np.lib.stride_tricks.as_strided(np.ones(1, np.float32), (2,), (0,))
+    for y in (frozen, broadcast, [1.0, 1.0], bytes(8), np.ones(2, np.float16), np.ones(2, np.int32)):
         with pytest.raises(tombac.ArgumentError, match="'y'"):
             lib.saxpy([1, 1], y, 0.5)
         assert len(set(y)) == 1
