@@ -126,7 +126,7 @@ def test_a_compile_error_in_json(tombac_cpu):
 
 def test_a_folder_links_and_options_reach_the_compiler(tombac_cpu):
     for name, text in {
-        "my shaders/k.metal": '#include "base.h"\nint more();\nkernel void k(device int *out) { *out = BASE + more(); }',
+        "my shaders/k.metal": '#include "base.h"\nint more();\nkernel void k(device int &out) { out = BASE + more(); }',
         "my shaders/sub/more.METAL": "int more() { return MORE + __METAL_VERSION__; }",
         "my shaders/._k.metal": "\0\5\26\7",
         "k/base.h": "#define BASE 1000",

@@ -23,7 +23,8 @@ int main(void)
     tbc_error *err = NULL;
     int out = 0;
     tbc_device *device = tbc_device_open("cpu", &err);
-    tbc_library *library = tbc_library_create(&(tbc_library_desc){{.source = "#include <metal_stdlib>\\n{KERNEL}"}}, &err);
+    const char *source = "#include <metal_stdlib>\\n{KERNEL}";
+    tbc_library *library = tbc_library_create(&(tbc_library_desc){{.source = source}}, &err);
     tbc_function *k = tbc_function_create(library, "k", NULL, &err);
     tbc_compute_pipeline *pipeline = tbc_compute_pipeline_create(device, &(tbc_compute_pipeline_desc){{k}}, &err);
     tbc_bindings *bindings = tbc_bindings_create(device, k, &err);
