@@ -10,11 +10,13 @@ the tool to test.
 
 import argparse
 import itertools
+import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -40,6 +42,7 @@ def parse_arguments():
     parser.add_argument("--shrink", action="store_true", help="make each failing kernel small")
     parser.add_argument("--show", action="store_true", help="print the kernels and run nothing")
     parser.add_argument("--stop-after", type=int, default=5, metavar="N", help="failures (default 5)")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="start no kernel after this long")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, default=ROOT / "build" / "failures", metavar="FOLDER")
     return parser.parse_args()
@@ -107,6 +110,8 @@ def main():
         return 0
     in_turn = itertools.cycle(t for t, (device, _) in TARGETS.items() if device == "cpu" and cpu_supports(t))
     trials = ((kernel, target) for kernel in kernels for target in arguments.target or [next(in_turn)])
+    end = time.monotonic() + arguments.seconds
+    trials = itertools.takewhile(lambda _: time.monotonic() < end, trials)
     count = failures = 0
     with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(arguments.jobs) as pool:
         os.environ.update(TOMBAC_CACHE=cache, TOMBAC_VERIFY="1")

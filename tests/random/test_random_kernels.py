@@ -6,7 +6,7 @@ from lockstep.kernel import source_of
 from lockstep.random_kernels import random_kernel
 from lockstep.trial import TARGETS, cpu_supports, differences
 
-SEEDS_FOR_EACH_TARGET = 6
+SEEDS_FOR_EACH_TARGET = 20
 
 
 def on_each_target(test):
