@@ -39,9 +39,7 @@ static cu_result copy_directly(const tbc_copy *copy, cu_stream *stream)
 
 static bool is_on_host(const tbc_copy_side *side)
 {
-    unsigned type = 0;
-    return side->host ||
-           (!tbc_cu.pointer_attribute(&type, CU_POINTER_MEMORY_TYPE, side->address) && type == CU_MEMORY_HOST);
+    return side->host || side->shared;
 }
 
 // The driver does a copy from host to host on the calling thread, after waiting for the stream. By way of the device,

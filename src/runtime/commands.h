@@ -9,6 +9,7 @@ typedef struct tbc_copy_side {
     uint64_t address;
     size_t row_bytes, slice_bytes; // Pitches. `slice_bytes` need not be a multiple of `row_bytes`.
     bool host;                     // `address` is a host pointer. In a batch, it is that of a managed buffer.
+    bool shared;                   // It lies in a shared buffer.
 } tbc_copy_side;
 
 // `slices` times `rows` runs of `bytes`, none of them 0. Runs that follow each other on both sides are already merged.

@@ -9,7 +9,8 @@ bool tbc_buffer_is_mirrored(const tbc_buffer *buffer); // Managed, with two copi
 
 static inline tbc_copy_side tbc_device_side(const tbc_buffer *buffer, size_t offset)
 {
-    return (tbc_copy_side){.address = buffer->memory.address + offset};
+    return (tbc_copy_side){.address = buffer->memory.address + offset,
+                           .shared = buffer->memory.storage == TBC_STORAGE_SHARED};
 }
 
 static inline tbc_copy_side tbc_host_side(const void *bytes)

@@ -127,3 +127,18 @@ def test_time_out_stops_a_long_kernel_and_spares_a_short_one(tombac):
 def test_wild_store_names_its_kernel(tombac):
     source = "kernel void wild(device uint *out, constant long &at) { out[at] = 1; }"
     tombac.run(source, f"out=zeros:4 at={2**44}", status=DEVICE_FAULT).says("kernel 'wild' faulted")
+
+
+def test_loop_down_to_a_negated_bound(tombac):
+    source = """
+    kernel void k(device uint *out, uint i [[thread_position_in_grid]])
+    {
+        uint digest = i;
+        for (int k = 0; k > -int(i * 32); k -= 32)
+            digest = digest * 31 + (digest & 3 ? i : 7);
+        out[i] = digest;
+    }"""
+    i = digest = np.arange(64, dtype=np.uint32)
+    for turn in range(64):
+        digest = np.where(turn < i, digest * np.uint32(31) + np.where(digest & 3, i, np.uint32(7)), digest)
+    same(tombac.run(source, "out=zeros:64", save="out")["out"], digest)

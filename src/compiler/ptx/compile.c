@@ -77,6 +77,17 @@ static void refuse_unknown_calls(const tbc_ptx *ptx)
             tbc_refuse(*call, "the CUDA device has no %s", tbc_callee_name(*call));
 }
 
+static void check_threadgroup_memory(const tbc_ptx *ptx)
+{
+    unsigned long long bytes = 0;
+    for (LLVMValueRef global = LLVMGetFirstGlobal(ptx->module); global; global = LLVMGetNextGlobal(global))
+        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == TBC_IR_THREADGROUP)
+            bytes += LLVMABISizeOfType(LLVMGetModuleDataLayout(ptx->module), LLVMGlobalGetValueType(global));
+    if (bytes > TBC_MAX_THREADGROUP_BYTES)
+        tbc_refuse(ptx->function, "threadgroup variables take %llu bytes, but the limit is %d", bytes,
+                   TBC_MAX_THREADGROUP_BYTES);
+}
+
 static void emit(const tbc_ptx *ptx, LLVMTargetMachineRef machine, tbc_text *out)
 {
     char *message = NULL;
@@ -92,6 +103,7 @@ void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out)
     LLVMTargetMachineRef machine = tbc_target_machine("nvptx64-nvidia-cuda", processor_for(ptx.generation), "+ptx78");
     LLVMSetModuleDataLayout(ptx.module, LLVMCreateTargetDataLayout(machine));
 
+    check_threadgroup_memory(&ptx);
     tbc_ptx_mark_read_only(&ptx);
     dismiss_spare_lanes(&ptx);
     tbc_flow_normalise(ptx.function);
@@ -112,6 +124,7 @@ void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out)
     tbc_ptx_lower_matrices(&ptx);
     tbc_ptx_widen_loads(&ptx);
     tbc_ptx_speed_up_conversions(&ptx);
+    tbc_ptx_spell_out(&ptx);
     tbc_ptx_watch_deadline(&ptx);
     tbc_stage_done(ptx.module, "optimised");
     emit(&ptx, machine, out);

@@ -41,10 +41,11 @@ void tbc_ptx_build_entry(tbc_ptx *ptx);
 // instructions.c: rewrites what NVPTX cannot select, or would do more slowly than Metal allows.
 void tbc_ptx_select_instructions(const tbc_ptx *ptx);
 
-// matrix.c, wide_loads.c, conversions.c and deadline.c: these follow optimisation.
+// These follow optimisation: matrix.c, wide_loads.c, conversions.c, instructions.c and deadline.c.
 void tbc_ptx_lower_matrices(const tbc_ptx *ptx);
 void tbc_ptx_widen_loads(const tbc_ptx *ptx);
 void tbc_ptx_speed_up_conversions(const tbc_ptx *ptx);
+void tbc_ptx_spell_out(const tbc_ptx *ptx); // Writes as PTX what LLVM or the assembler would get slow or wrong.
 void tbc_ptx_watch_deadline(const tbc_ptx *ptx);
 
 // collectives.c: calls that the lanes of a warp make together.

@@ -83,8 +83,6 @@ inline float precise_log(float x, float of_two, float of_e)
 // For positive, normal x.
 inline float unchecked_log2(float x)
 {
-    if (__tbc_on_gpu())
-        return __tbc_gpu_log2(x);
     float exponent;
     const float f = split_for_log<false>(x, exponent);
     const float slope = polynomial(f, -0.14570002f, 0.23684199f, -0.2500668f, 0.28671625f, -0.36008823f, 0.4809389f,
@@ -96,18 +94,23 @@ template <bool Precise> inline float log2(float x)
 {
     if constexpr (Precise)
         return precise_log(x, 1, log2_e);
-    const float value = unchecked_log2(x);
-    return __tbc_on_gpu() ? value : log_cases<false>(x, value);
+    return log_cases<false>(x, unchecked_log2(x));
+}
+
+// A GPU's own logarithm misses the bound of fast::log2 by a hair, but meets those of the functions built on it.
+inline float rough_log2(float x)
+{
+    return __tbc_on_gpu() ? __tbc_gpu_log2(x) : log2<false>(x);
 }
 
 template <bool Precise> inline float log(float x)
 {
-    return Precise ? precise_log(x, ln_2, 1) : log2<false>(x) * ln_2;
+    return Precise ? precise_log(x, ln_2, 1) : rough_log2(x) * ln_2;
 }
 
 template <bool Precise> inline float log10(float x)
 {
-    return Precise ? precise_log(x, 0.301029996f, 0.434294482f) : log2<false>(x) * 0.301029996f;
+    return Precise ? precise_log(x, 0.301029996f, 0.434294482f) : rough_log2(x) * 0.301029996f;
 }
 
 // log2(x) as the sum of the result and `low`, good to 29 bits, from the series in s = f / (2 + f).
@@ -131,7 +134,7 @@ inline float long_log2(float x, float &low)
 template <bool Precise> inline float powr(float x, float y)
 {
     if constexpr (!Precise)
-        return exp2<false>(y * log2<false>(x));
+        return exp2<false>(y * rough_log2(x));
     float low;
     const float high = long_log2(x, low), product = y * high, bounded = confine(product, -160, 130);
     const float error = mad(y, low, __builtin_fmaf(y, high, -product)), rounded = bounded + rounder;

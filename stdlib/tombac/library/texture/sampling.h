@@ -103,7 +103,7 @@ template <geometry Geometry> struct lookup {
         float probes = 1;
         if (most > 1)
             probes = clamp_index(__builtin_ceilf(sqrt<false>(longer / __builtin_fmaxf(shorter, 1))) - 1, most) + 1;
-        return {mad(log2<false>(longer / (probes * probes)), 0.5f, level), int(probes),
+        return {mad(rough_log2(longer / (probes * probes)), 0.5f, level), int(probes),
                 in_x > in_y ? along_x : along_y};
     }
 
