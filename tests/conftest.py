@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 
+import assembly
 import pytest
 from driver import TOOL, Driver
 
@@ -40,8 +41,11 @@ def device(request):
 
 @pytest.fixture
 def tombac(device, tmp_path, request):
-    """The tool, on each device in turn."""
-    return Driver(device, tmp_path, request.path.parent)
+    """The tool, on each device in turn. Where there is ptxas but no GPU, each kernel's PTX must at least assemble."""
+    tool = Driver(device, tmp_path, request.path.parent)
+    if assembly.PTXAS and "cuda" not in device_kinds():
+        tool.after_run = assembly.assemble
+    return tool
 
 
 @pytest.fixture

@@ -45,6 +45,7 @@ class Driver:
         self.folder = folder
         self.environment = {"TOMBAC_DEVICE": device}
         self.rng = np.random.default_rng(1)
+        self.after_run = None  # Called with the words and the folder of each `run` that succeeds.
 
     def __call__(self, line, /, save="", status=OK, **arrays):
         """Run `tombac LINE` with `arrays` bound, and read back the names in `save`.
@@ -69,6 +70,8 @@ class Driver:
             timeout=300,
         )
         assert done.returncode == status, f"exit {done.returncode}, not {status}: {shlex.join(words)}\n{done.stderr}"
+        if self.after_run and status == OK and words[0] == "run":
+            self.after_run(words, self.scratch)
         saved = {name: np.load(self.scratch / f"{name}.out.npy") for name in save.split()}
         return Result(done.stdout, done.stderr, saved)
 

@@ -30,7 +30,7 @@ bool tbc_texture_box(const tbc_texture *texture, const tbc_region *region, tbc_b
                         tbc_object_title("texture", texture).text, level->width, level->height, level->depth);
     size_t texel = TBC_LAYOUT_BYTES(texture->record.layout);
     uint64_t address = level->address + at.z * level->slice_bytes + at.y * level->row_bytes + at.x * texel;
-    *box = (tbc_box){{address, level->row_bytes, level->slice_bytes, false}, size, texel};
+    *box = (tbc_box){{address, level->row_bytes, level->slice_bytes, .host = false}, size, texel};
     return true;
 }
 
