@@ -26,6 +26,7 @@ typedef struct tbc_kernel {
     LLVMValueRef function;
     tbc_variant variant;
     tbc_kernel_traits traits;
+    const struct tbc_reflection *reflection;
     uint32_t word_count;
 } tbc_kernel;
 

@@ -3,8 +3,8 @@
 
 #include "cuda/gpu.h"
 
-// Kernels may read a little past their threadgroup memory, as they do past buffers.
-enum { SHARED_SLACK = 128 };
+// Real kernels stray a little past their threadgroup memory, as they do past buffers.
+enum { SHARED_SLACK = 1024 };
 
 typedef union parameter {
     tbc_cuda_launch launch;

@@ -142,3 +142,15 @@ def test_loop_down_to_a_negated_bound(tombac):
     for turn in range(64):
         digest = np.where(turn < i, digest * np.uint32(31) + np.where(digest & 3, i, np.uint32(7)), digest)
     same(tombac.run(source, "out=zeros:64", save="out")["out"], digest)
+
+
+def test_vectors_at_byte_offsets_need_only_their_elements_alignment(tombac):
+    source = """
+    kernel void k(const device char *in, device char *out, constant ulong &pitch, uint i [[thread_position_in_grid]])
+    {
+        const float4 wide = *(const device float4 *)(in + i * pitch);
+        *(device float4 *)(out + i * pitch) = wide.wzyx + 1;
+    }"""
+    rows = tombac.floats(64, 5)
+    got = tombac.run(source, "pitch=20 --threads 64", save="out", in_=rows, out=0 * rows)["out"]
+    same(got, np.hstack([rows[:, 3::-1] + 1, 0 * rows[:, :1]]))

@@ -40,6 +40,7 @@ void tbc_operate_kernel(const tbc_bundle *request)
     tbc_load_sources(&function);
     kernel.name = reflection->name;
     kernel.word_count = tbc_argument_word(reflection, reflection->argument_count);
+    kernel.reflection = reflection;
     tbc_text code = {0};
     if (tbc_variant_is_cuda(&kernel.variant) || !kernel.variant.checked)
         compile(&kernel, &function, reflection, &code);

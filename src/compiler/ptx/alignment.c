@@ -63,11 +63,21 @@ static uint64_t shifted(const tbc_ptx_alignments *known, LLVMValueRef shift)
     return count ? TBC_MAX(alignment >> TBC_MIN(places, 32), 1) : 1;
 }
 
+// The entry point states the alignment of each buffer argument.
+static uint64_t of_load(const tbc_ptx_alignments *known, LLVMValueRef load)
+{
+    LLVMValueRef stated = LLVMGetMetadata(load, tbc_metadata_kind("align"));
+    if (stated)
+        return LLVMConstIntGetZExtValue(LLVMGetOperand(stated, 0));
+    return known->trusts_memory && LLVMGetTypeKind(LLVMTypeOf(load)) == LLVMPointerTypeKind ? MOST : 1;
+}
+
 // Bits, of which the lowest counts.
 static uint64_t bits_of(const tbc_ptx_alignments *known, LLVMValueRef value)
 {
     switch (tbc_opcode(value)) {
     case LLVMGetElementPtr: return of_element_pointer(known, value);
+    case LLVMLoad: return of_load(known, value);
     case LLVMMul: return of_operand(known, value, 0) * of_operand(known, value, 1);
     case LLVMAnd: return TBC_MAX(of_operand(known, value, 0), of_operand(known, value, 1));
     case LLVMShl:
@@ -79,6 +89,7 @@ static uint64_t bits_of(const tbc_ptx_alignments *known, LLVMValueRef value)
     case LLVMOr:
     case LLVMXor:
     case LLVMPHI:
+    case LLVMFreeze:
     case LLVMZExt:
     case LLVMSExt:
     case LLVMTrunc:
@@ -95,9 +106,9 @@ static uint64_t from_operands(const tbc_ptx_alignments *known, LLVMValueRef valu
 }
 
 // Starts from the best case, so that a loop's pointer keeps what its start and its step have in common.
-tbc_ptx_alignments tbc_ptx_find_alignments(const tbc_ptx *ptx)
+tbc_ptx_alignments tbc_ptx_find_alignments(const tbc_ptx *ptx, bool trusts_memory)
 {
-    tbc_ptx_alignments known = {.layout = LLVMGetModuleDataLayout(ptx->module)};
+    tbc_ptx_alignments known = {.layout = LLVMGetModuleDataLayout(ptx->module), .trusts_memory = trusts_memory};
     tbc_values instructions = tbc_instructions(ptx->function);
     for (bool changed = true; changed;) {
         changed = false;

@@ -58,6 +58,21 @@ LLVMTypeRef tbc_ptx_floats(unsigned count)
     return LLVMStructType(members, count, false);
 }
 
+LLVMBasicBlockRef tbc_ptx_branch_on_alignment(LLVMValueRef instruction, LLVMValueRef pointer, unsigned alignment,
+                                              LLVMBasicBlockRef paths[2])
+{
+    LLVMBasicBlockRef join = LLVMGetInstructionParent(instruction);
+    LLVMValueRef jump = LLVMGetBasicBlockTerminator(tbc_split_before(instruction));
+    for (int i = 0; i < 2; i++)
+        paths[i] = LLVMInsertBasicBlock(join, "");
+    LLVMBuilderRef builder = tbc_before(jump);
+    LLVMValueRef low_bits = LLVMBuildPtrToInt(builder, pointer, LLVMInt32Type(), "");
+    LLVMValueRef rest = LLVMBuildAnd(builder, low_bits, tbc_i32(alignment - 1), "");
+    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, rest, ""), paths[0], paths[1]);
+    LLVMInstructionEraseFromParent(jump);
+    return join;
+}
+
 LLVMValueRef tbc_ptx_assembly(LLVMBuilderRef builder, LLVMTypeRef result, const char *text, const char *constraints,
                               LLVMValueRef *arguments, unsigned count)
 {

@@ -1,5 +1,6 @@
 // From a tbc_kernel to PTX text.
 #include <llvm-c/DebugInfo.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,13 +89,30 @@ static void check_threadgroup_memory(const tbc_ptx *ptx)
                    TBC_MAX_THREADGROUP_BYTES);
 }
 
+// When the assembler of CUDA 13.0 unrolls a loop whose bound is an integer negation, it drops the sign. LLVM makes
+// negations up to its last step, so they are disguised in its text.
+static void append_line(tbc_text *out, const char *line, size_t size)
+{
+    char bits[3], result[32], operand[32];
+    if (strncmp(line, "\tneg.s", strlen("\tneg.s")) == 0 &&
+        sscanf(tbc_copy(line, size), " neg.s%2[0-9] %31[^,], %31[^;]", bits, result, operand) == 3)
+        tbc_text_format(out, "\tadd.s%s \t%s, %s, -1;\n\tnot.b%s \t%s, %s;\n", bits, result, operand, bits, result,
+                        result);
+    else
+        tbc_text_append(out, line, size);
+}
+
 static void emit(const tbc_ptx *ptx, LLVMTargetMachineRef machine, tbc_text *out)
 {
     char *message = NULL;
     LLVMMemoryBufferRef text = NULL;
     if (LLVMTargetMachineEmitToMemoryBuffer(machine, ptx->module, LLVMAssemblyFile, &message, &text))
         tbc_give_up(TBC_ERROR_COMPILER, "cannot make PTX for '%s': %s", ptx->kernel->name, message);
-    tbc_text_append(out, LLVMGetBufferStart(text), LLVMGetBufferSize(text));
+    for (const char *line = tbc_copy(LLVMGetBufferStart(text), LLVMGetBufferSize(text)), *end; *line; line = end) {
+        end = strchrnul(line, '\n');
+        end += *end == '\n';
+        append_line(out, line, (size_t)(end - line));
+    }
 }
 
 void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out)
@@ -122,9 +140,9 @@ void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out)
 
     tbc_run_passes(ptx.module, "function(sroa,infer-address-spaces),default<O3>", machine);
     tbc_ptx_lower_matrices(&ptx);
-    tbc_ptx_widen_loads(&ptx);
+    tbc_map tested = tbc_ptx_widen_loads(&ptx);
+    tbc_ptx_guard_wide_accesses(&ptx, machine, &tested);
     tbc_ptx_speed_up_conversions(&ptx);
-    tbc_ptx_spell_out(&ptx);
     tbc_ptx_watch_deadline(&ptx);
     tbc_stage_done(ptx.module, "optimised");
     emit(&ptx, machine, out);

@@ -3,6 +3,7 @@
 
 #include "compiler/ptx/ptx.h"
 #include "compiler/support/report.h"
+#include "format/reflection.h"
 
 #define BLOCK_FIELD(name) (sizeof(tbc_cuda_launch) + offsetof(tbc_kernel_block, name))
 
@@ -311,6 +312,19 @@ static LLVMValueRef bound_threadgroup_memory(const tbc_ptx *ptx, LLVMBuilderRef 
     return LLVMBuildGEP2(builder, LLVMInt8Type(), memory, &offset, 1, "");
 }
 
+// The runtime binds a buffer only at a multiple of its element's alignment.
+static LLVMValueRef argument(const tbc_ptx *ptx, LLVMBuilderRef builder, LLVMValueRef call)
+{
+    uint32_t word = (uint32_t)tbc_constant_operand(call, 0);
+    LLVMValueRef value = tbc_ptx_parameter(ptx, builder, LLVMTypeOf(call), tbc_cuda_word_offset(word));
+    const tbc_reflection *reflection = ptx->kernel->reflection;
+    const tbc_argument *bound = reflection->arguments[tbc_argument_at_word(reflection, word)];
+    if (tbc_calls(call, "__tbc_argument_address") && bound->kind == TBC_ARGUMENT_BUFFER)
+        LLVMSetMetadata(value, tbc_metadata_kind("align"),
+                        LLVMMDNode(TBC_VALUES(tbc_i64(TBC_MAX(bound->type->alignment, 1)))));
+    return value;
+}
+
 // What a call asks the entry point for, or NULL. Parameters are read up front, where no branch can mix their addresses.
 static LLVMValueRef supply(const entry *e, LLVMValueRef call)
 {
@@ -328,7 +342,7 @@ static LLVMValueRef supply(const entry *e, LLVMValueRef call)
     if (tbc_calls(call, "__tbc_context"))
         return tbc_ptx_parameter(ptx, builder, LLVMTypeOf(call), BLOCK_FIELD(context));
     if (tbc_calls_prefix(call, "__tbc_argument_"))
-        return tbc_ptx_parameter(ptx, builder, LLVMTypeOf(call), tbc_cuda_word_offset(tbc_constant_operand(call, 0)));
+        return argument(ptx, builder, call);
     if (tbc_calls(call, "__tbc_threadgroup_address"))
         return bound_threadgroup_memory(ptx, builder, tbc_cuda_word_offset(tbc_constant_operand(call, 0)));
     return NULL;

@@ -58,46 +58,8 @@ static LLVMValueRef saturated_integer(LLVMValueRef call)
     bool is_signed = tbc_calls(call, "llvm.fptosi.sat.i32.f32");
     if (!is_signed && !tbc_calls(call, "llvm.fptoui.sat.i32.f32"))
         return NULL;
-    return tbc_ptx_assembly(tbc_before(call), LLVMInt32Type(),
-                            is_signed ? "cvt.rzi.s32.f32 $0, $1;" : "cvt.rzi.u32.f32 $0, $1;", "=r,f",
-                            TBC_VALUES(LLVMGetOperand(call, 0)));
-}
-
-static bool is_compared(LLVMValueRef value)
-{
-    TBC_EACH_USE (use, value) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsAICmpInst(user) || ((LLVMIsACastInst(user) || LLVMIsAFreezeInst(user)) && is_compared(user)))
-            return true;
-    }
-    return false;
-}
-
-// When the assembler of CUDA 13.0 unrolls a loop whose bound is a negation, it drops the sign.
-static LLVMValueRef disguised_negation(LLVMValueRef subtraction)
-{
-    LLVMTypeRef type = LLVMTypeOf(subtraction);
-    if (tbc_opcode(subtraction) != LLVMSub || !LLVMIsNull(LLVMGetOperand(subtraction, 0)) ||
-        !is_compared(subtraction) || (type != LLVMInt16Type() && type != LLVMInt32Type() && type != LLVMInt64Type()))
-        return NULL;
-    unsigned bits = LLVMGetIntTypeWidth(type);
-    return tbc_ptx_assembly(tbc_before(subtraction), type,
-                            tbc_format("add.s%u $0, $1, -1; not.b%u $0, $0;", bits, bits),
-                            bits == 16   ? "=h,h"
-                            : bits == 32 ? "=r,r"
-                                         : "=l,l",
-                            TBC_VALUES(LLVMGetOperand(subtraction, 1)));
-}
-
-void tbc_ptx_spell_out(const tbc_ptx *ptx)
-{
-    tbc_values instructions = tbc_instructions(ptx->function);
-    TBC_EACH (instruction, instructions) {
-        LLVMValueRef spelled =
-            LLVMIsACallInst(*instruction) ? saturated_integer(*instruction) : disguised_negation(*instruction);
-        if (spelled)
-            tbc_replace(*instruction, spelled);
-    }
+    return tbc_build_call(tbc_before(call), is_signed ? "llvm.nvvm.f2i.rz" : "llvm.nvvm.f2ui.rz", LLVMInt32Type(),
+                          TBC_VALUES(LLVMGetOperand(call, 0)));
 }
 
 static LLVMValueRef replacement(LLVMValueRef instruction)
@@ -112,7 +74,7 @@ static LLVMValueRef replacement(LLVMValueRef instruction)
     if (LLVMGetInstructionOpcode(instruction) == LLVMFDiv && is_fast_float(instruction) &&
         !LLVMIsAConstant(LLVMGetOperand(instruction, 1)))
         return fast_quotient(instruction);
-    return approximation(instruction);
+    return tbc_calls_prefix(instruction, "llvm.fpto") ? saturated_integer(instruction) : approximation(instruction);
 }
 
 static void fence_before(LLVMValueRef instruction, bool whole_device)

@@ -174,7 +174,7 @@ void tbc_ptx_lower_matrices(const tbc_ptx *ptx)
         if (partner)
             tbc_map_put(&partners, partner, partner);
     }
-    tbc_ptx_alignments known = tbc_ptx_find_alignments(ptx);
+    tbc_ptx_alignments known = tbc_ptx_find_alignments(ptx, false);
     widen_accesses(ptx, &known);
     calls = tbc_calls_to(ptx->module, TRANSPOSE);
     TBC_EACH (call, calls)

@@ -41,11 +41,11 @@ void tbc_ptx_build_entry(tbc_ptx *ptx);
 // instructions.c: rewrites what NVPTX cannot select, or would do more slowly than Metal allows.
 void tbc_ptx_select_instructions(const tbc_ptx *ptx);
 
-// These follow optimisation: matrix.c, wide_loads.c, conversions.c, instructions.c and deadline.c.
+// These follow optimisation: matrix.c, wide_loads.c, misaligned.c, conversions.c and deadline.c.
 void tbc_ptx_lower_matrices(const tbc_ptx *ptx);
-void tbc_ptx_widen_loads(const tbc_ptx *ptx);
+tbc_map tbc_ptx_widen_loads(const tbc_ptx *ptx); // Returns the loads whose address it has tested.
+void tbc_ptx_guard_wide_accesses(const tbc_ptx *ptx, LLVMTargetMachineRef machine, const tbc_map *tested);
 void tbc_ptx_speed_up_conversions(const tbc_ptx *ptx);
-void tbc_ptx_spell_out(const tbc_ptx *ptx); // Writes as PTX what LLVM or the assembler would get slow or wrong.
 void tbc_ptx_watch_deadline(const tbc_ptx *ptx);
 
 // collectives.c: calls that the lanes of a warp make together.
@@ -69,9 +69,10 @@ void tbc_ptx_locate_thread(const tbc_ptx *ptx, LLVMBuilderRef builder, tbc_ptx_p
 // alignment.c. Valid for the instructions that there were when it was found.
 typedef struct tbc_ptx_alignments {
     LLVMTargetDataRef layout;
+    bool trusts_memory; // Pointers that are read from memory count as aligned for any use.
     tbc_map of_instruction;
 } tbc_ptx_alignments;
-tbc_ptx_alignments tbc_ptx_find_alignments(const tbc_ptx *ptx);
+tbc_ptx_alignments tbc_ptx_find_alignments(const tbc_ptx *ptx, bool trusts_memory);
 uint64_t tbc_ptx_alignment(const tbc_ptx_alignments *known, LLVMValueRef value);
 
 // build.c
@@ -84,6 +85,9 @@ LLVMValueRef tbc_ptx_offset(LLVMBuilderRef builder, LLVMValueRef pointer, LLVMVa
 LLVMValueRef tbc_ptx_parameter(const tbc_ptx *ptx, LLVMBuilderRef builder, LLVMTypeRef type, size_t offset);
 LLVMValueRef tbc_ptx_variable(LLVMValueRef function, LLVMTypeRef type);
 LLVMTypeRef tbc_ptx_floats(unsigned count); // A struct, as instructions with several results return.
+// Forks before `instruction` into two empty blocks, the first for an aligned pointer. Returns where they must meet.
+LLVMBasicBlockRef tbc_ptx_branch_on_alignment(LLVMValueRef instruction, LLVMValueRef pointer, unsigned alignment,
+                                              LLVMBasicBlockRef paths[2]);
 // Inline PTX, which is never moved, merged or dropped.
 LLVMValueRef tbc_ptx_assembly(LLVMBuilderRef builder, LLVMTypeRef result, const char *text, const char *constraints,
                               LLVMValueRef *arguments, unsigned count);

@@ -76,17 +76,13 @@ static LLVMValueRef extract(LLVMBuilderRef builder, LLVMValueRef *chunks, int64_
 }
 
 // Loads the run's chunks before `first`, by one of two paths.
-static void load_chunks(LLVMValueRef first, const piece *start, int64_t size, bool invariant, LLVMValueRef *chunks)
+static void load_chunks(LLVMValueRef first, const piece *start, int64_t size, bool invariant, LLVMValueRef *chunks,
+                        tbc_map *tested)
 {
-    LLVMBasicBlockRef join = LLVMGetInstructionParent(first), head = tbc_split_before(first);
-    LLVMBasicBlockRef paths[] = {LLVMInsertBasicBlock(join, ""), LLVMInsertBasicBlock(join, "")};
-    LLVMValueRef jump = LLVMGetBasicBlockTerminator(head), offset = tbc_i64(start->offset);
-    LLVMBuilderRef builder = tbc_before(jump);
+    LLVMBuilderRef builder = tbc_before(first);
+    LLVMValueRef offset = tbc_i64(start->offset);
     LLVMValueRef address = LLVMBuildGEP2(builder, LLVMInt8Type(), start->base, &offset, 1, "");
-    LLVMValueRef rest =
-        LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, address, LLVMInt32Type(), ""), tbc_i32(WIDE - 1), "");
-    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, rest, ""), paths[0], paths[1]);
-    LLVMInstructionEraseFromParent(jump);
+    LLVMBasicBlockRef paths[2], join = tbc_ptx_branch_on_alignment(first, address, WIDE, paths);
 
     LLVMTypeRef type = LLVMVectorType(LLVMInt32Type(), WIDE / 4);
     for (int64_t i = 0; i < size / WIDE; i++)
@@ -95,7 +91,8 @@ static void load_chunks(LLVMValueRef first, const piece *start, int64_t size, bo
         LLVMPositionBuilderAtEnd(builder, paths[path]);
         for (int64_t i = 0; i < size / WIDE; i++) {
             LLVMValueRef load = LLVMBuildLoad2(builder, type, tbc_ptx_offset(builder, address, tbc_i64(i * WIDE)), "");
-            LLVMSetAlignment(load, path ? LLVMGetAlignment(start->load) : WIDE);
+            LLVMSetAlignment(load, path ? LEAST_ALIGNMENT : WIDE);
+            tbc_map_put(tested, load, load);
             if (invariant)
                 tbc_set_invariant(load);
             LLVMAddIncoming(chunks[i], &load, &paths[path], 1);
@@ -104,7 +101,7 @@ static void load_chunks(LLVMValueRef first, const piece *start, int64_t size, bo
     }
 }
 
-static void widen(pieces *all, const piece *start, int64_t size)
+static void widen(pieces *all, const piece *start, int64_t size, tbc_map *tested)
 {
     LLVMValueRef first = NULL, chunks[LONGEST_RUN / WIDE];
     bool invariant = true;
@@ -113,7 +110,7 @@ static void widen(pieces *all, const piece *start, int64_t size)
             first = first ? first : p->load;
             invariant &= tbc_ptx_is_invariant(p->load);
         }
-    load_chunks(first, start, size, invariant, chunks);
+    load_chunks(first, start, size, invariant, chunks, tested);
     TBC_EACH (p, *all)
         if (is_in_run(p, start, size)) {
             tbc_replace(p->load, extract(tbc_before(p->load), chunks, p->offset - start->offset, p));
@@ -121,12 +118,12 @@ static void widen(pieces *all, const piece *start, int64_t size)
         }
 }
 
-static void widen_runs(pieces *all)
+static void widen_runs(pieces *all, tbc_map *tested)
 {
     TBC_EACH (start, *all) {
         int64_t size = start->taken ? 0 : run_size(all, start);
         if (size >= SHORTEST_RUN)
-            widen(all, start, size);
+            widen(all, start, size, tested);
     }
     all->count = 0;
 }
@@ -142,14 +139,16 @@ static bool may_change_device_memory(LLVMValueRef instruction)
            (LLVMIsALoadInst(instruction) && !tbc_ptx_is_plain_load(instruction));
 }
 
-void tbc_ptx_widen_loads(const tbc_ptx *ptx)
+tbc_map tbc_ptx_widen_loads(const tbc_ptx *ptx)
 {
+    tbc_map tested = {0};
     pieces all = {0};
     tbc_values instructions = tbc_instructions(ptx->function);
     TBC_EACH (instruction, instructions) {
         if (LLVMIsATerminatorInst(*instruction) || may_change_device_memory(*instruction))
-            widen_runs(&all);
+            widen_runs(&all, &tested);
         else if (is_candidate(*instruction))
             TBC_PUSH(all, piece_of(LLVMGetModuleDataLayout(ptx->module), *instruction));
     }
+    return tested;
 }
