@@ -24,6 +24,7 @@
 #include "pixel_format.h"
 #include "queue.h"
 #include "reflection.h"
+#include "render.h"
 #include "sampler.h"
 #include "texture.h"
 #include "timing.h"

@@ -58,6 +58,10 @@ struct tbc_bindings {
     tbc_arena arena;
 };
 
+#define EACH_BOUND(place, bindings)                                                                                    \
+    for (tbc_place *place = (bindings)->places; place; place = place->next)                                            \
+        if (place->info.bound)
+
 // bindings.c
 tbc_place *tbc_place_add(tbc_bindings *bindings, tbc_binding info, tbc_error **err);
 const tbc_layout *tbc_place_layout(tbc_bindings *bindings, tbc_place *place, tbc_error **err);

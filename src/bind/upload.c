@@ -7,10 +7,6 @@
 // On CUDA this much travels in the launch's own parameters.
 enum { MAX_INLINE_BYTES = 1024 };
 
-#define EACH_BOUND(place, bindings)                                                                                    \
-    for (tbc_place *place = (bindings)->places; place; place = place->next)                                            \
-        if (place->info.bound)
-
 static bool check_complete(const tbc_bindings *bindings, tbc_error **err)
 {
     tbc_text missing = {0};

@@ -106,7 +106,7 @@ static void compile_function(build *b, size_t index)
     tbc_function *function =
         tbc_function_specialize(t->unit->library, t->name, b->constants.items, b->constants.count, true, &t->error);
     size_t size;
-    const void *code = function ? tbc_function_compile(function, b->target, &size, &t->error) : NULL;
+    const void *code = function ? tbc_function_compile_stage(function, b->target, &size, &t->error) : NULL;
     if (!code || (b->folder && !write_code(b, t, code, size)))
         cli_say(TBC_SEVERITY_NOTE, "'%s' in %s does not compile:\n%s", t->name, t->unit->title,
                 tbc_error_message(t->error));

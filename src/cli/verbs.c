@@ -7,6 +7,7 @@
 extern const cli_verb cli_run_verb;
 extern const cli_verb cli_check_verb;
 extern const cli_verb cli_tune_verb;
+extern const cli_verb cli_draw_verb;
 extern const cli_verb cli_info_verb;
 extern const cli_verb cli_build_verb;
 extern const cli_verb cli_compile_verb;
@@ -17,6 +18,7 @@ const cli_verb *const cli_verbs[] = {
     &cli_run_verb,
     &cli_check_verb,
     &cli_tune_verb,
+    &cli_draw_verb,
     &cli_info_verb,
     &cli_build_verb,
     &cli_compile_verb,

@@ -92,10 +92,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*serve)(const tbc_bundle *request);
     } operations[] = {
-        {"library", tbc_front_make_library},
-        {"reflect", tbc_operate_reflect},
-        {"function", tbc_operate_function},
-        {"kernel", tbc_operate_kernel},
+        {"library", tbc_front_make_library}, {"reflect", tbc_operate_reflect}, {"function", tbc_operate_function},
+        {"join", tbc_operate_join},          {"kernel", tbc_operate_kernel},
     };
     if (argc > 1)
         return tbc_front_tool(argc, argv);

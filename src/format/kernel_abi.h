@@ -14,6 +14,7 @@ enum {
     TBC_MAX_THREADGROUP_BYTES = 32768,
     TBC_MAX_ARGUMENT_WORDS = 384,
     TBC_MAX_MIP_LEVELS = 15,
+    TBC_STAGE_WORDS = 288, // See __tbc_call_stage.
     // Threadgroup memory on the CPU has this much spare memory on both sides, so that its loads need no mask.
     TBC_THREADGROUP_SLACK = 65536,
 };

@@ -23,6 +23,12 @@
 //             "constants": [{"name" or "index", "scalar": a tbc_scalar, "bits": [each component's bits]}]
 //   reply     "reflection", "traits", part "function", which only the compiler reads
 //
+// "join"      Puts a vertex or fragment function inside a kernel that calls __tbc_call_stage. The result is a kernel
+//             that takes the arguments of both, its own first.
+//   request   part "functions": a bundle of the parts "kernel" and "stage", each a "function",
+//             "inputs" and "outputs": [[a parameter's position, bytes into it or the result, a tbc_scalar, stage word]]
+//   reply     as for "function"
+//
 // "kernel"    Makes machine code.
 //   request   part "function", "variant"
 //   reply     part "code": a shared object, or PTX text. Its entry point is TBC_KERNEL_SYMBOL.

@@ -77,7 +77,8 @@ bool tbc_variant_from_json(const json_t *json, tbc_variant *variant)
 
 json_t *tbc_traits_to_json(const tbc_kernel_traits *traits)
 {
-    return json_pack("{sb sb sb sb}", "sees_lanes", traits->sees_lanes, "sees_groups", traits->sees_groups,
+    return json_pack("{sb sb sb sb sb sb sb}", "stores", traits->stores, "discards", traits->discards, "derives",
+                     traits->derives, "sees_lanes", traits->sees_lanes, "sees_groups", traits->sees_groups,
                      "has_barriers", traits->has_barriers, "logs", traits->logs);
 }
 
@@ -88,6 +89,9 @@ bool tbc_traits_from_json(const json_t *json, tbc_kernel_traits *traits)
         .sees_groups = flag(json, "sees_groups"),
         .has_barriers = flag(json, "has_barriers"),
         .logs = flag(json, "logs"),
+        .stores = flag(json, "stores"),
+        .discards = flag(json, "discards"),
+        .derives = flag(json, "derives"),
     };
     return json_is_object(json);
 }

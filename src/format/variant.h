@@ -49,7 +49,8 @@ typedef struct tbc_kernel_traits {
     // `sees_lanes`, a device may cut the grid into threadgroups as it likes.
     bool sees_groups;
     bool has_barriers;
-    bool logs; // It calls os_log.
+    bool logs;                      // It calls os_log.
+    bool stores, discards, derives; // Of a fragment function: to device memory; its fragment; across pixels.
 } tbc_kernel_traits;
 
 static inline bool tbc_variant_is_cuda(const tbc_variant *variant)

@@ -89,6 +89,8 @@ void tbc_queue_release_scratch(tbc_queue *queue)
 {
     if (queue && queue->toolbox)
         empty(queue->toolbox);
+    if (queue)
+        tbc_release(atomic_exchange(&queue->render_scratch, NULL));
 }
 
 static tbc_library *library_of(tbc_toolbox *toolbox, tbc_kernel_file file, tbc_error **err)

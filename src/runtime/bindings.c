@@ -22,7 +22,7 @@ static const struct {
     const char *name;
     uint32_t slots;
 } kinds[] = {
-    [TBC_ARGUMENT_BUFFER] = {"buffer", TBC_BUFFER_SLOTS},
+    [TBC_ARGUMENT_BUFFER] = {"buffer", TBC_ALL_BUFFER_SLOTS},
     [TBC_ARGUMENT_TEXTURE] = {"texture", TBC_TEXTURE_SLOTS},
     [TBC_ARGUMENT_SAMPLER] = {"sampler", TBC_SAMPLER_SLOTS},
     [TBC_ARGUMENT_THREADGROUP] = {"threadgroup", TBC_THREADGROUP_SLOTS},
@@ -35,7 +35,8 @@ TBC_PRINTF(2) static bool fail(const slot *at, const char *format, ...)
     va_start(arguments, format);
     tbc_text_format_va(&reason, format, arguments);
     va_end(arguments);
-    tbc_fail(at->err, TBC_ERROR_INVALID_ARGUMENT, "kernel '%s': argument '%s' [[%s(%u)]] %s",
+    tbc_fail(at->err, TBC_ERROR_INVALID_ARGUMENT, "%s '%s': argument '%s' [[%s(%u)]] %s",
+             at->dispatch->pipeline->function->is_joined ? "function" : "kernel",
              at->dispatch->pipeline->function->object.label, at->argument->name, kinds[at->argument->kind].name,
              at->index, tbc_text_string(&reason));
     tbc_text_free(&reason);

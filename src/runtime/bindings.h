@@ -13,12 +13,27 @@ typedef struct tbc_buffer_binding {
 
 // The command buffer holds the references.
 typedef struct tbc_bindings {
-    tbc_buffer_binding buffers[TBC_BUFFER_SLOTS];
+    tbc_buffer_binding buffers[TBC_ALL_BUFFER_SLOTS];
     tbc_texture *textures[TBC_TEXTURE_SLOTS];
     tbc_sampler *samplers[TBC_SAMPLER_SLOTS];
     uint32_t threadgroup_lengths[TBC_THREADGROUP_SLOTS];
     uint32_t threadgroups_unset; // A bit for each.
 } tbc_bindings;
+
+// A set of an encoder's bindings. Both are NULL when it is not recording; the setters then do nothing.
+typedef struct tbc_slots {
+    tbc_encoder *encoder;
+    tbc_bindings *bindings;
+} tbc_slots;
+
+#define TBC_HOLD(encoder, kind, object) (!(object) || tbc_encoder_hold(encoder, kind, object, (object)->device))
+
+tbc_bindings *tbc_slots_check(tbc_slots slots, const char *kind, uint32_t index, uint32_t count); // Or NULL.
+void tbc_slots_set_buffer(tbc_slots slots, tbc_buffer *buffer, size_t offset, uint32_t index);
+void tbc_slots_set_buffer_offset(tbc_slots slots, size_t offset, uint32_t index);
+void tbc_slots_set_bytes(tbc_slots slots, const void *bytes, size_t length, uint32_t index);
+void tbc_slots_set_texture(tbc_slots slots, tbc_texture *texture, uint32_t index);
+void tbc_slots_set_sampler(tbc_slots slots, tbc_sampler *sampler, uint32_t index);
 
 // Checks the bindings against the pipeline's function. Sets the dispatch's words and the variant's states.
 bool tbc_bindings_apply(const tbc_bindings *bindings, tbc_command_buffer *commands, tbc_dispatch *dispatch,

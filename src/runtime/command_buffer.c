@@ -123,6 +123,8 @@ void tbc_commands_conclude(tbc_command_buffer *commands)
     tbc_commands_gather_times(commands);
     if (commands->log)
         tbc_log_deliver(commands->log->memory.host, commands->log_handler, commands->log_user);
+    if (commands->judge)
+        commands->judge(commands);
     commands->status = commands->error ? TBC_STATUS_ERROR : TBC_STATUS_COMPLETED;
     tbc_commands_run_handlers(&commands->complete);
     drop_held(commands);

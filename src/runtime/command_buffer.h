@@ -63,7 +63,9 @@ struct tbc_command_buffer {
     tbc_debug_group *debug_group;
     tbc_texture *blank_texture; // These two fill the gaps in arrays of resources.
     tbc_sampler *blank_sampler;
-    tbc_buffer *log; // Made for the first kernel that calls os_log.
+    tbc_buffer *log;     // Made for the first kernel that calls os_log.
+    tbc_buffer *verdict; // Held. Once the work has ended, `judge` reads there whether it failed.
+    void (*judge)(tbc_command_buffer *commands);
     tbc_log_handler *log_handler;
     void *log_user;
     char *bytes; // From set_bytes.

@@ -5,6 +5,9 @@
 
 #include "runtime/objects.h"
 
+// The rasteriser's own buffers follow those of the function inside it.
+enum { TBC_ALL_BUFFER_SLOTS = TBC_BUFFER_SLOTS + 16 };
+
 typedef struct tbc_copy_side {
     uint64_t address;
     size_t row_bytes, slice_bytes; // Pitches. `slice_bytes` need not be a multiple of `row_bytes`.
@@ -33,7 +36,7 @@ typedef struct tbc_dispatch {
     uint32_t bound_threadgroup_bytes; // Beyond the reflection's `threadgroup_bytes`.
     bool cancellable;                 // Its command buffer has a time-out.
     uint8_t inline_count;
-    uint16_t inline_words[TBC_BUFFER_SLOTS]; // The words that hold an offset into tbc_batch.bytes, not yet an address.
+    uint16_t inline_words[TBC_ALL_BUFFER_SLOTS]; // The words that hold an offset into tbc_batch.bytes, not an address.
 } tbc_dispatch;
 
 typedef enum tbc_command_kind {

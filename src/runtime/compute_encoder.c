@@ -42,86 +42,47 @@ static tbc_compute_state *state_of(tbc_compute_encoder *encoder)
     return tbc_encoder_is_recording((tbc_encoder *)encoder) ? encoder->base.commands->compute_state : NULL;
 }
 
-static tbc_bindings *slot_of(tbc_compute_encoder *encoder, const char *kind, uint32_t index, uint32_t slots)
+static tbc_slots slots_of(tbc_compute_encoder *encoder)
 {
     tbc_compute_state *state = state_of(encoder);
-    if (state && index >= slots)
-        tbc_commands_fail(encoder->base.commands, TBC_ERROR_LIMIT, "%s index %u is past the last slot, %u", kind, index,
-                          slots - 1);
-    return state && index < slots ? &state->bindings : NULL;
+    return state ? (tbc_slots){&encoder->base, &state->bindings} : (tbc_slots){0};
 }
-
-#define HOLD(encoder, kind, object) (!(object) || tbc_encoder_hold(&(encoder)->base, kind, object, (object)->device))
 
 void tbc_compute_encoder_set_pipeline(tbc_compute_encoder *encoder, tbc_compute_pipeline *pipeline)
 {
     tbc_compute_state *state = state_of(encoder);
-    if (state && HOLD(encoder, "pipeline", pipeline))
+    if (state && TBC_HOLD(&encoder->base, "pipeline", pipeline))
         state->pipeline = pipeline;
-}
-
-static void set_offset(tbc_compute_encoder *encoder, tbc_buffer_binding *binding, size_t offset, uint32_t index)
-{
-    if (offset > binding->length)
-        tbc_commands_fail(encoder->base.commands, TBC_ERROR_INVALID_ARGUMENT,
-                          "offset %zu at buffer index %u is past the end of %s, which has %zu bytes", offset, index,
-                          binding->buffer ? tbc_object_title("buffer", binding->buffer).text : "what is bound there",
-                          binding->length);
-    binding->offset = offset;
 }
 
 void tbc_compute_encoder_set_buffer(tbc_compute_encoder *encoder, tbc_buffer *buffer, size_t offset, uint32_t index)
 {
-    tbc_bindings *bindings = slot_of(encoder, "buffer", index, TBC_BUFFER_SLOTS);
-    if (!bindings || !HOLD(encoder, "buffer", buffer))
-        return;
-    bindings->buffers[index] =
-        (tbc_buffer_binding){buffer, tbc_buffer_gpu_address(buffer), tbc_buffer_length(buffer), 0};
-    set_offset(encoder, &bindings->buffers[index], buffer ? offset : 0, index);
+    tbc_slots_set_buffer(slots_of(encoder), buffer, offset, index);
 }
 
 void tbc_compute_encoder_set_buffer_offset(tbc_compute_encoder *encoder, size_t offset, uint32_t index)
 {
-    tbc_bindings *bindings = slot_of(encoder, "buffer", index, TBC_BUFFER_SLOTS);
-    if (bindings)
-        set_offset(encoder, &bindings->buffers[index], offset, index);
+    tbc_slots_set_buffer_offset(slots_of(encoder), offset, index);
 }
 
 void tbc_compute_encoder_set_bytes(tbc_compute_encoder *encoder, const void *bytes, size_t length, uint32_t index)
 {
-    tbc_bindings *bindings = slot_of(encoder, "buffer", index, TBC_BUFFER_SLOTS);
-    if (!bindings)
-        return;
-    tbc_command_buffer *commands = encoder->base.commands;
-    tbc_buffer_binding *binding = &bindings->buffers[index];
-    *binding = (tbc_buffer_binding){.length = length};
-    if (length > TBC_MAX_SET_BYTES)
-        tbc_commands_fail(commands, TBC_ERROR_LIMIT,
-                          "set_bytes at index %u got %zu bytes, but the limit is %d; use a buffer", index, length,
-                          TBC_MAX_SET_BYTES);
-    else if (length && !bytes)
-        tbc_commands_fail(commands, TBC_ERROR_INVALID_ARGUMENT, "set_bytes at index %u got NULL", index);
-    else if (length)
-        tbc_commands_add_bytes(commands, bytes, length, &binding->base);
+    tbc_slots_set_bytes(slots_of(encoder), bytes, length, index);
 }
 
 void tbc_compute_encoder_set_texture(tbc_compute_encoder *encoder, tbc_texture *texture, uint32_t index)
 {
-    tbc_bindings *bindings = slot_of(encoder, "texture", index, TBC_TEXTURE_SLOTS);
-    if (bindings && HOLD(encoder, "texture", texture))
-        bindings->textures[index] = texture;
+    tbc_slots_set_texture(slots_of(encoder), texture, index);
 }
 
 void tbc_compute_encoder_set_sampler(tbc_compute_encoder *encoder, tbc_sampler *sampler, uint32_t index)
 {
-    tbc_bindings *bindings = slot_of(encoder, "sampler", index, TBC_SAMPLER_SLOTS);
-    if (bindings && HOLD(encoder, "sampler", sampler))
-        bindings->samplers[index] = sampler;
+    tbc_slots_set_sampler(slots_of(encoder), sampler, index);
 }
 
 void tbc_compute_encoder_set_threadgroup_memory_length(tbc_compute_encoder *encoder, size_t length, uint32_t index)
 {
-    tbc_bindings *bindings = slot_of(encoder, "threadgroup memory", index, TBC_THREADGROUP_SLOTS);
+    tbc_bindings *bindings = tbc_slots_check(slots_of(encoder), "threadgroup memory", index, TBC_THREADGROUP_SLOTS);
     if (bindings && length > TBC_MAX_THREADGROUP_BYTES)
         tbc_commands_fail(encoder->base.commands, TBC_ERROR_LIMIT,
                           "threadgroup memory at index %u is %zu bytes long, but Metal allows %d", index, length,
@@ -195,7 +156,7 @@ void tbc_compute_encoder_dispatch_indirect(tbc_compute_encoder *encoder, tbc_buf
     if (tbc_buffer_check_range(groups, offset, INDIRECT_BYTES, &error) && address % sizeof(uint32_t))
         tbc_fail(&error, TBC_ERROR_INVALID_ARGUMENT, "indirect counts at offset %zu of %s must lie at a multiple of 4",
                  offset, tbc_object_title("buffer", groups).text);
-    if (tbc_commands_keep_error(encoder->base.commands, error) && HOLD(encoder, "buffer", groups))
+    if (tbc_commands_keep_error(encoder->base.commands, error) && TBC_HOLD(&encoder->base, "buffer", groups))
         dispatch(encoder, (tbc_launch){.kind = TBC_LAUNCH_INDIRECT, .group_size = group_size, .indirect = address});
 }
 

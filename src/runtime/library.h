@@ -34,6 +34,13 @@ json_t *tbc_library_describe_locked(tbc_library *library, const char *const *nam
 
 bool tbc_function_check_memory(const tbc_function *function, tbc_error **err); // Its threadgroup variables must fit.
 
+// A new kernel, as the "join" of format/protocol.h says. `links` has its "inputs" and "outputs".
+tbc_function *tbc_function_join(tbc_function *kernel, tbc_function *stage, const json_t *links, tbc_error **err);
+
+// As tbc_function_compile, with the code of `compiled`; `keeper` owns the result.
+const void *tbc_function_compile_for(tbc_function *keeper, tbc_function *compiled, const char *target, size_t *size,
+                                     tbc_error **err);
+
 // Fills an empty bundle, whose part "code" is the compiler's output for the variant.
 bool tbc_function_code(tbc_function *function, const tbc_variant *variant, tbc_bundle *code, tbc_error **err);
 

@@ -77,6 +77,7 @@ struct tbc_function {
     const tbc_reflection *reflection;
     tbc_kernel_traits traits;
     json_t *constants;
+    bool is_joined;      // It is a vertex or fragment function inside a kernel.
     const json_t *built; // Its entry in a .tbclib that has its machine code, or NULL.
     tbc_arena arena;
     pthread_mutex_t lock; // For the rest.

@@ -49,6 +49,8 @@ static void destroy(void *object)
     for (int i = 0; i < TBC_QUEUE_PIPELINES; i++)
         tbc_release(queue->mipmap_pipelines[i]);
     tbc_release(queue->toolbox);
+    tbc_release(queue->workshop);
+    tbc_release(queue->render_scratch);
     if (queue->stream)
         queue->device->backend->stream_destroy(queue->device, queue->stream);
     tbc_release(queue->device);

@@ -24,7 +24,9 @@ struct tbc_queue {
     tbc_bell progress; // A command buffer was scheduled or has finished.
     tbc_track track;
     _Atomic(tbc_compute_pipeline *) mipmap_pipelines[TBC_QUEUE_PIPELINES]; // For layers and for volumes.
-    _Atomic(struct tbc_toolbox *) toolbox;                                 // What the parallel primitives keep.
+    _Atomic(struct tbc_workshop *) workshop;                               // What drawing keeps.
+    _Atomic(tbc_buffer *) render_scratch;
+    _Atomic(struct tbc_toolbox *) toolbox; // What the parallel primitives keep.
 
     pthread_mutex_t lock; // For the rest.
     tbc_queue_thread starter, finisher;

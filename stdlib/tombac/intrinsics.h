@@ -25,10 +25,18 @@ void __tbc_unsupported(const char *feature);
 // The address of the tbc_log_buffer, or 0. A function that calls this has the trait `logs`.
 __TBC_PURE unsigned long __tbc_log_buffer();
 
-// Known before code is generated. The other two are called only where it is true.
+// Known before code is generated. The next three are called only where it is true.
 __TBC_PURE bool __tbc_in_fragment();
 bool __tbc_is_helper();
 void __tbc_discard();
+float __tbc_derivative(float value, unsigned which); // The change to the next pixel in x (0) or y (1).
+
+// For the rasteriser: calls the vertex or fragment function that it is joined with, and trades TBC_STAGE_WORDS words
+// with it. While a thread is a helper, its stores to device memory are dropped.
+void __tbc_call_stage();
+void __tbc_stage_put(unsigned word, unsigned value);
+unsigned __tbc_stage_get(unsigned word);
+void __tbc_set_helper(bool is_helper);
 
 // Shows the checker a texel that is read or written by its coordinates. Anywhere else it is dropped.
 void __tbc_note_texel(const __attribute__((opencl_global_host)) void *record, bool inside, bool writes, unsigned x,

@@ -21,6 +21,8 @@ static void note_call(tbc_kernel_traits *traits, const tbc_reflection *reflectio
     traits->has_barriers |= tbc_calls(call, "__tbc_barrier");
     traits->sees_groups |= traits->has_barriers || tbc_calls(call, TBC_THREADGROUP_ADDRESS);
     traits->sees_lanes |= tbc_calls_prefix(call, "__tbc_simd_") || tbc_calls_prefix(call, "__tbc_tensor_");
+    traits->discards |= tbc_calls(call, "__tbc_discard");
+    traits->derives |= tbc_calls(call, "__tbc_derivative");
     traits->logs |= tbc_calls(call, "__tbc_log_buffer");
 }
 
@@ -35,8 +37,10 @@ tbc_kernel_traits tbc_inspect(LLVMModuleRef module, tbc_reflection *reflection)
         ((tbc_argument *)reflection->arguments[i])->used = false;
     tbc_kernel_traits traits = {.sees_groups = reflection->threadgroup_bytes != 0};
     tbc_values instructions = tbc_instructions(kernel);
-    TBC_EACH (instruction, instructions)
+    TBC_EACH (instruction, instructions) {
+        traits.stores |= reflection->stage == TBC_STAGE_FRAGMENT && tbc_may_store_to_device(*instruction);
         if (LLVMIsACallInst(*instruction))
             note_call(&traits, reflection, *instruction);
+    }
     return traits;
 }

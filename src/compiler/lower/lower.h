@@ -16,6 +16,11 @@ void tbc_apply_constants(tbc_front_program *program, const json_t *constants, co
 // with Metal's semantics and the library's options spelled out. It knows no stage's calling convention and no target.
 void tbc_lower_callable(const tbc_front_program *program, const tbc_front_function *function, const json_t *options);
 
+// Moves a vertex or fragment function's callable into a kernel's, as the "join" of format/protocol.h says. Its
+// arguments are added to the kernel's reflection.
+void tbc_join_stage(LLVMModuleRef kernel, tbc_reflection *kernel_reflection, LLVMModuleRef stage,
+                    const tbc_reflection *stage_reflection, const json_t *links);
+
 // Turns a callable into TBC_KERNEL_SYMBOL, which fetches its own arguments. A vertex or fragment function gets opaque
 // inputs and outputs, which is good for tbc_inspect but for no target.
 void tbc_wrap_kernel(LLVMModuleRef module, const tbc_reflection *reflection);

@@ -11,6 +11,9 @@
 #define TBC_ARGUMENT_VALUE "__tbc_argument_value"
 #define TBC_THREADGROUP_ADDRESS "__tbc_threadgroup_address"
 
+#define TBC_STAGE_PUT "__tbc_stage_put"
+#define TBC_STAGE_GET "__tbc_stage_get"
+
 #define TBC_NOTE_TEXEL "__tbc_note_texel"
 #define TBC_PADDING "tbc.padding" // Metadata on a store whose bytes may mean nothing.
 
@@ -55,6 +58,10 @@ void tbc_clear_unroll_marks(LLVMModuleRef module);
 // specialise.c
 void tbc_specialise(LLVMModuleRef module, const tbc_variant *variant);
 void tbc_load_record_states(LLVMModuleRef module, const tbc_variant *variant);
+
+// stage.c
+void tbc_lower_stage(LLVMModuleRef module);
+bool tbc_may_store_to_device(LLVMValueRef instruction);
 
 // invariant.c
 void tbc_mark_invariant_loads(LLVMModuleRef module, const tbc_reflection *reflection);

@@ -5,8 +5,10 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
+#include "compiler/lower/lower.h"
 #include "compiler/reflect/debug_info.h"
 #include "compiler/support/report.h"
+#include "format/reflection.h"
 
 static const char source_prefix[] = "source:";
 
@@ -18,7 +20,7 @@ const tbc_part *tbc_required_part(const tbc_bundle *bundle, const char *name)
     return part;
 }
 
-void tbc_save_module(tbc_bundle *function, const char *part, LLVMModuleRef module)
+static void save_module(tbc_bundle *function, const char *part, LLVMModuleRef module)
 {
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
     tbc_bundle_add(function, part, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
@@ -68,7 +70,7 @@ static void save_excerpt(tbc_bundle *function, const excerpt *from)
     tbc_bundle_add(function, tbc_format("%s%s", source_prefix, from->file), kept, length);
 }
 
-void tbc_save_sources(tbc_bundle *function, LLVMModuleRef module)
+static void save_sources(tbc_bundle *function, LLVMModuleRef module)
 {
     excerpts all = {0};
     tbc_map by_scope = {0};
@@ -89,9 +91,44 @@ void tbc_save_sources(tbc_bundle *function, LLVMModuleRef module)
             save_excerpt(function, *each);
 }
 
-void tbc_load_sources(const tbc_bundle *function)
+static void load_sources(const tbc_bundle *function)
 {
     for (const tbc_part *part = function->parts; part; part = part->next)
         if (tbc_starts_with(part->name, source_prefix))
             tbc_report_source(part->name + strlen(source_prefix), part->bytes, part->size);
+}
+
+static void reply(tbc_bundle *function, const tbc_reflection *reflection, tbc_kernel_traits traits)
+{
+    function->json =
+        json_pack("{so so}", "reflection", tbc_reflection_to_json(reflection), "traits", tbc_traits_to_json(&traits));
+    tbc_text bytes = {0};
+    if (!function->json || !tbc_bundle_encode(function, &bytes, NULL))
+        tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
+    json_object_update(tbc_reply()->json, function->json);
+    tbc_bundle_add(tbc_reply(), "function", bytes.data, bytes.size);
+}
+
+void tbc_reply_function(LLVMModuleRef callable, tbc_reflection *reflection)
+{
+    tbc_bundle function = {0};
+    save_module(&function, "callable", callable);
+    save_sources(&function, callable);
+    tbc_wrap_kernel(callable, reflection);
+    tbc_flatten(callable, false);
+    tbc_kernel_traits traits = tbc_inspect(callable, reflection);
+    if (reflection->stage == TBC_STAGE_KERNEL)
+        save_module(&function, "flat", callable);
+    reply(&function, reflection, traits);
+}
+
+tbc_reflection *tbc_open_function(tbc_bundle *function, const tbc_part *part)
+{
+    tbc_reflection *reflection = NULL;
+    if (tbc_bundle_decode(function, part->bytes, part->size, "the function", NULL))
+        reflection = tbc_reflection_from_json(json_object_get(function->json, "reflection"), &function->arena);
+    if (!reflection)
+        tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "the request to the compiler has a malformed function");
+    load_sources(function);
+    return reflection;
 }

@@ -9,14 +9,16 @@
 #include <llvm-c/Types.h>
 
 #include "format/bundle.h"
+#include "tombac/reflection.h"
 
 // Gives up when the bundle lacks it.
 const tbc_part *tbc_required_part(const tbc_bundle *bundle, const char *name);
 
-void tbc_save_module(tbc_bundle *function, const char *part, LLVMModuleRef module);
-LLVMModuleRef tbc_load_module(const tbc_bundle *function, const char *part);
+// Flattens a callable, and makes it the reply.
+void tbc_reply_function(LLVMModuleRef callable, tbc_reflection *reflection);
 
-void tbc_save_sources(tbc_bundle *function, LLVMModuleRef module);
-void tbc_load_sources(const tbc_bundle *function); // Into tbc_report_source.
+// Fills an empty bundle, and makes its sources known to tbc_report_source.
+tbc_reflection *tbc_open_function(tbc_bundle *function, const tbc_part *part);
+LLVMModuleRef tbc_load_module(const tbc_bundle *function, const char *part);
 
 #endif

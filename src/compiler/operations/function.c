@@ -4,7 +4,6 @@
 #include "compiler/reflect/reflect.h"
 #include "compiler/support/ir.h"
 #include "compiler/support/report.h"
-#include "format/reflection.h"
 
 static tbc_front_program build(tbc_front_library *library, const char *name)
 {
@@ -28,17 +27,6 @@ static tbc_reflection *reflect(const tbc_front_program *program)
     tbc_send_reply();
 }
 
-static void reply(tbc_bundle *function, const tbc_reflection *reflection, tbc_kernel_traits traits)
-{
-    function->json =
-        json_pack("{so so}", "reflection", tbc_reflection_to_json(reflection), "traits", tbc_traits_to_json(&traits));
-    tbc_text bytes = {0};
-    if (!function->json || !tbc_bundle_encode(function, &bytes, NULL))
-        tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
-    json_object_update(tbc_reply()->json, function->json);
-    tbc_bundle_add(tbc_reply(), "function", bytes.data, bytes.size);
-}
-
 void tbc_operate_function(const tbc_bundle *request)
 {
     static tbc_arena names;
@@ -52,14 +40,5 @@ void tbc_operate_function(const tbc_bundle *request)
     tbc_apply_constants(&program, json_object_get(request->json, "constants"), options);
     tbc_reflection *reflection = reflect(&program);
     tbc_lower_callable(&program, program.functions, options);
-
-    tbc_bundle function = {0};
-    tbc_save_module(&function, "callable", program.module);
-    tbc_save_sources(&function, program.module);
-    tbc_wrap_kernel(program.module, reflection);
-    tbc_flatten(program.module, false);
-    tbc_kernel_traits traits = tbc_inspect(program.module, reflection);
-    if (reflection->stage == TBC_STAGE_KERNEL)
-        tbc_save_module(&function, "flat", program.module);
-    reply(&function, reflection, traits);
+    tbc_reply_function(program.module, reflection);
 }

@@ -27,17 +27,13 @@ static void compile_checked(tbc_kernel *kernel, const tbc_bundle *function, cons
 void tbc_operate_kernel(const tbc_bundle *request)
 {
     static tbc_bundle function;
-    const tbc_part *part = tbc_required_part(request, "function");
+    const tbc_reflection *reflection = tbc_open_function(&function, tbc_required_part(request, "function"));
     tbc_kernel kernel = {0};
-    const tbc_reflection *reflection = NULL;
-    if (tbc_bundle_decode(&function, part->bytes, part->size, "the function", NULL))
-        reflection = tbc_reflection_from_json(json_object_get(function.json, "reflection"), &function.arena);
-    if (!reflection || !tbc_traits_from_json(json_object_get(function.json, "traits"), &kernel.traits) ||
+    if (!tbc_traits_from_json(json_object_get(function.json, "traits"), &kernel.traits) ||
         !tbc_variant_from_json(json_object_get(request->json, "variant"), &kernel.variant))
         tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "the request to the compiler has a malformed function or variant");
     if (reflection->stage != TBC_STAGE_KERNEL)
         tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "'%s' is not a kernel", reflection->name);
-    tbc_load_sources(&function);
     kernel.name = reflection->name;
     kernel.word_count = tbc_argument_word(reflection, reflection->argument_count);
     kernel.reflection = reflection;

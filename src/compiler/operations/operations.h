@@ -6,6 +6,7 @@
 
 void tbc_operate_reflect(const tbc_bundle *request);
 void tbc_operate_function(const tbc_bundle *request);
+void tbc_operate_join(const tbc_bundle *request);
 void tbc_operate_kernel(const tbc_bundle *request);
 
 #endif

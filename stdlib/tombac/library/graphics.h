@@ -1,4 +1,4 @@
-// <metal_graphics>. The four lanes of a quad are pixels in reading order: bit 0 of the lane is x, and bit 1 is y.
+// <metal_graphics>.
 #pragma once
 
 #include "math.h"
@@ -7,10 +7,13 @@
 namespace __tbc
 {
 
-// The change to the next pixel along the axis that `bit` stands for.
-template <class T> __TBC_INLINE T derivative(T value, uint bit)
+template <class T> __TBC_INLINE T derivative(T a, uint b)
 {
-    return __tbc::shuffle(value, own_lane() | bit) - __tbc::shuffle(value, own_lane() & ~bit);
+    if constexpr (shape<T>::is_vector) {
+        __TBC_RETURN_LANES(T, __TBC_CALL_WITH, __tbc::derivative);
+    } else {
+        return T(__tbc_derivative(a, b));
+    }
 }
 
 } // namespace __tbc
@@ -22,16 +25,16 @@ template <class T> __TBC_INLINE T derivative(T value, uint bit)
 namespace metal
 {
 
-#define __TBC_DERIVATIVE(T, f, bit)                                                                                    \
+#define __TBC_DERIVATIVE(T, f, axis)                                                                                   \
     __TBC_INLINE inline T f(T value)                                                                                   \
     {                                                                                                                  \
         __TBC_FRAGMENT_ONLY(#f);                                                                                       \
-        return __tbc::derivative(value, bit);                                                                          \
+        return __tbc::derivative(value, axis);                                                                         \
     }
 
 // clang-format off
 #define __TBC_DERIVATIVES(T)                                                                                           \
-    __TBC_DERIVATIVE(T, dfdx, 1) __TBC_DERIVATIVE(T, dfdy, 2)                                                          \
+    __TBC_DERIVATIVE(T, dfdx, 0) __TBC_DERIVATIVE(T, dfdy, 1)                                                          \
     __TBC_FUNCTION_1(T, T, fwidth, fabs(dfdx(a)) + fabs(dfdy(a)))
 
 __TBC_DERIVATIVES(float)

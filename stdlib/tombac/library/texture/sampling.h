@@ -94,8 +94,8 @@ template <geometry Geometry> struct lookup {
         if (!needed || has_level || Geometry == geometry::line || !(has_gradient || __tbc_in_fragment()))
             return {level, 1, float3(0)};
         if (!has_gradient) {
-            along_x = derivative(coordinates, 1);
-            along_y = derivative(coordinates, 2);
+            along_x = derivative(coordinates, 0);
+            along_y = derivative(coordinates, 1);
         }
         const float in_x = squared_texels(along_x), in_y = squared_texels(along_y);
         const float longer = __builtin_fmaxf(in_x, in_y), shorter = __builtin_fminf(in_x, in_y);
