@@ -173,16 +173,16 @@ static void bind_bytes(binder *b, const void *bytes, size_t length)
     tbc_commands_add_bytes(b->call->commands, bytes, length, &binding->base);
 }
 
-// Returns the notes, laid out as look_back reads them.
+// Returns the notes.
 static tbc_extent start_chain(tbc_call *call, tbc_pass *pass)
 {
     tbc_chain *chain = pass->chain;
     chain->count = pass->count->most;
-    chain->tiles = (uint32_t)TBC_MAX(tbc_divide_up(chain->count, pass->tile_size), 1);
-    pass->groups = (tbc_size){chain->tiles, 1, 1};
-    size_t length = 0;
-    for (int level = 0; level <= TBC_CHAIN_LEVELS; level++)
-        length += ((chain->tiles >> 5 * level | 31) + 1) * sizeof(uint64_t);
+    const uint64_t tiles = TBC_MAX(tbc_divide_up(chain->count, pass->tile_size), 1);
+    pass->groups = (tbc_size){tiles, 1, 1};
+    chain->first_notes = (uint32_t)tbc_round_up(tiles, TBC_SIMD_WIDTH);
+    chain->later_notes = (uint32_t)tbc_round_up(chain->first_notes / TBC_SIMD_WIDTH, TBC_SIMD_WIDTH);
+    const size_t length = (chain->first_notes + (TBC_CHAIN_LEVELS - 1) * chain->later_notes) * sizeof(uint64_t);
     tbc_error *error = NULL;
     tbc_buffer *notes = tbc_toolbox_notes(call->toolbox, length, &chain->tag, &error);
     return borrow(call, notes, length, error);

@@ -103,67 +103,68 @@ inline uint last_tile(uint count, uint tile_size)
     return (max(count, 1u) - 1) / tile_size;
 }
 
-// For one whole SIMD-group. Unless `wanted`, it does only what later tiles need, and the result means nothing.
-inline uint look_back(constant tbc_chain &chain, device atomic_ulong *notes, place at, uint own, bool wanted)
+inline device atomic_ulong *notes_of(constant tbc_chain &chain, device atomic_ulong *notes, uint level)
 {
-    const ulong tag = ulong(chain.tag) << 32;
-    if (at.lane == 0)
-        atomic_store_explicit(notes + at.tile, tag | own, memory_order_relaxed);
-    uint starts[TBC_CHAIN_LEVELS + 1] = {0};
-    ulong seen[TBC_CHAIN_LEVELS];
-#pragma unroll
-    for (uint level = 0; level < TBC_CHAIN_LEVELS; level++) { // The first tries at all levels travel together.
-        const uint index = at.tile >> 5 * level;
-        starts[level + 1] = starts[level] + (chain.tiles >> 5 * level | 31) + 1;
-        seen[level] = tag | identity();
-        if (at.lane < index % 32)
-            seen[level] = atomic_load_explicit(notes + starts[level] + (index & ~31u) + at.lane, memory_order_relaxed);
-    }
-    uint before = identity();
-    bool closes = true;
-#pragma unroll
-    for (uint level = 0; level < TBC_CHAIN_LEVELS; level++) {
-        const uint index = at.tile >> 5 * level;
-        closes &= index % 32 == 31;
-        if (index == 0 || !(wanted || closes))
-            break;
-        while (simd_any(uint(seen[level] >> 32) != chain.tag))
-            if (uint(seen[level] >> 32) != chain.tag)
-                seen[level] =
-                    atomic_load_explicit(notes + starts[level] + (index & ~31u) + at.lane, memory_order_relaxed);
-        before = combine(reduce_lanes(uint(seen[level]), at.lane), before);
-        if (closes && at.lane == 0)
-            atomic_store_explicit(notes + starts[level + 1] + index / 32, tag | combine(before, own),
-                                  memory_order_relaxed);
-    }
-    return before;
+    return notes + (level ? chain.first_notes + (level - 1) * chain.later_notes : 0);
 }
+
+// For one thread. Only the last tile of those that a note covers leaves it.
+inline void leave_note(constant tbc_chain &chain, device atomic_ulong *notes, uint level, uint tile, uint sum)
+{
+    if ((tile + 1) % (1u << 5 * level) == 0)
+        atomic_store_explicit(notes_of(chain, notes, level) + (tile >> 5 * level), ulong(chain.tag) << 32 | sum,
+                              memory_order_relaxed);
+}
+
+// For a SIMD-group. Waits for the notes of one level that lie before its tile, and sums them.
+inline uint read_notes(constant tbc_chain &chain, device atomic_ulong *notes, uint level, place at)
+{
+    const uint index = at.tile >> 5 * level;
+    device atomic_ulong *own = notes_of(chain, notes, level) + (index & ~31u) + at.lane;
+    ulong note = identity();
+    for (bool waits = at.lane < index % 32; simd_any(waits); waits &= uint(note >> 32) != chain.tag)
+        if (waits)
+            note = atomic_load_explicit(own, memory_order_relaxed);
+    return reduce_lanes(uint(note), at.lane);
+}
+
+struct chain_memory {
+    uint simdgroup_sums[32], level_sums[TBC_CHAIN_LEVELS];
+};
 
 struct prefix {
     uint before; // This SIMD-group's first item.
     uint total;  // Up to the tile's end.
 };
 
-// For a whole threadgroup, given each SIMD-group's sum. `sums` has 33 words.
-inline prefix join_chain(constant tbc_chain &chain, device atomic_ulong *notes, place at, uint own, bool wanted,
-                         threadgroup uint *sums)
+// For a whole threadgroup, given each SIMD-group's sum. The SIMD-groups share out the levels.
+inline prefix join_chain(constant tbc_chain &chain, device atomic_ulong *notes, place at, uint own,
+                         threadgroup chain_memory &shared)
 {
-    if (simdgroups == 1) {
-        const uint before = simd_broadcast_first(look_back(chain, notes, at, own, wanted));
-        return {before, combine(before, own)};
-    }
     if (at.lane == 0)
-        sums[at.simdgroup] = own;
+        shared.simdgroup_sums[at.simdgroup] = own;
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    const uint each = at.lane < simdgroups ? sums[at.lane] : identity(), tile_sum = reduce_lanes(each, at.lane);
-    if (at.simdgroup == 0) {
-        const uint before = look_back(chain, notes, at, tile_sum, wanted);
-        if (at.lane == 0)
-            sums[32] = before;
-    }
+    const uint each = at.lane < simdgroups ? shared.simdgroup_sums[at.lane] : identity();
+    const uint tile_sum = reduce_lanes(each, at.lane);
     const uint within = reduce_lanes(at.lane < at.simdgroup ? each : identity(), at.lane);
+    const bool leads = at.simdgroup == 0 && at.lane == 0;
+    if (leads)
+        leave_note(chain, notes, 0, at.tile, tile_sum);
+    for (uint level = at.simdgroup; level < TBC_CHAIN_LEVELS; level += simdgroups) {
+        const uint sum = read_notes(chain, notes, level, at);
+        if (at.lane == 0)
+            shared.level_sums[level] = sum;
+        if (leads && level == 0) // At once, or each 32 tiles would wait for the 32 before.
+            leave_note(chain, notes, 1, at.tile, combine(sum, tile_sum));
+    }
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    return {combine(sums[32], within), combine(sums[32], tile_sum)};
+    uint before = shared.level_sums[0];
+    for (uint level = 1; level < TBC_CHAIN_LEVELS; level++) {
+        if (leads && level > 1)
+            leave_note(chain, notes, level, at.tile, combine(before, tile_sum));
+        before = combine(shared.level_sums[level], before);
+    }
+    return {combine(before, within), combine(before, tile_sum)};
 }
 
 // Searching sorted items for consecutive values

@@ -34,7 +34,7 @@ enum tbc_option {
 
 enum {
     TBC_CHAIN_LEVELS = 4,
-    TBC_MOST_SCAN_ROWS = 16,
+    TBC_MOST_SCAN_ROWS = 32,
     TBC_MOST_FLAG_ROWS = 1024, // In a tile.
     TBC_SORT_SIMDGROUPS = 8,
     TBC_MOST_SORT_ROWS = 20,
@@ -47,8 +47,9 @@ enum {
 
 // A pass in which each tile needs the sum of those before it.
 typedef struct tbc_chain {
-    uint32_t count, tiles;
-    uint32_t tag; // Marks this pass's notes, so that older ones need no clearing.
+    uint32_t count;
+    uint32_t first_notes, later_notes; // The room on level 0, and on each other one.
+    uint32_t tag;                      // Marks this pass's notes, so that older ones need no clearing.
 } tbc_chain;
 
 typedef struct tbc_scan_parameters {

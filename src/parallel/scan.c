@@ -4,20 +4,26 @@ void tbc_scan_step(tbc_call *call, uint32_t options, tbc_count count, tbc_extent
                    tbc_extent total)
 {
     tbc_scan_parameters parameters = {.aligned = (tbc_extent_address(input) | tbc_extent_address(output)) % 16 == 0};
-    tbc_tunings tunings = call->on_gpu
-                              ? (tbc_tunings){.simdgroups = TUNE("SCAN_GROUPS", 8), .rows = TUNE("SCAN_ROWS", 8)}
-                              : (tbc_tunings){.simdgroups = 1, .rows = TUNE("SCAN_ROWS", 1024)};
+    tbc_tunings tunings = {.simdgroups = 1, .rows = 1024};
+    if (call->on_gpu && count.most > TUNE("FEW", 1 << 20))
+        tunings = (tbc_tunings){
+            .simdgroups = TUNE("SCAN_GROUPS", 8), .rows = TUNE("SCAN_ROWS", 15), .width = TUNE("PARK", 7)};
+    else if (call->on_gpu)
+        tunings = (tbc_tunings){.simdgroups = 8, .rows = TUNE("FEW_ROWS", 4)};
+    tunings.width = output.buffer ? tunings.width : 0;
     tunings.options = options | (output.buffer ? TBC_OPTION_OUTPUT : 0);
-    tbc_call_run(call, (tbc_pass){
-                           .file = TBC_KERNELS_SCAN,
-                           .kernel = call->on_gpu ? "scan_in_registers" : "scan_in_cache",
-                           .tunings = tunings,
-                           TBC_PARAMETERS(parameters),
-                           .count = &count,
-                           .chain = &parameters.chain,
-                           .tile_size = tunings.simdgroups * tunings.rows * TBC_SIMD_WIDTH * (call->on_gpu ? 4 : 1),
-                           .arrays = {input, output, total},
-                       });
+    tbc_call_run(
+        call, (tbc_pass){
+                  .file = TBC_KERNELS_SCAN,
+                  .kernel = call->on_gpu ? "scan_in_registers" : "scan_in_cache",
+                  .tunings = tunings,
+                  TBC_PARAMETERS(parameters),
+                  .count = &count,
+                  .chain = &parameters.chain,
+                  .tile_size = tunings.simdgroups * tunings.rows * TBC_SIMD_WIDTH * (call->on_gpu ? 4 : 1),
+                  .arrays = {input, output, total},
+                  .threadgroup_lengths = {tunings.simdgroups * tunings.width * TBC_SIMD_WIDTH * 4 * sizeof(uint32_t)},
+              });
 }
 
 void tbc_scan_sized(tbc_command_buffer *commands, const tbc_scan_desc *given, size_t given_size)

@@ -22,10 +22,9 @@ template <bool whole> void store_four(device uint *items, int at, int left, uint
             items[at + i] = four[i];
 }
 
-inline uint4 after(uint before, uint4 items)
+inline uint4 combine(uint4 a, uint4 b)
 {
-    return uint4(combine(before, items.x), combine(before, items.y), combine(before, items.z),
-                 combine(before, items.w));
+    return uint4(combine(a.x, b.x), combine(a.y, b.y), combine(a.z, b.z), combine(a.w, b.w));
 }
 
 // Scans 128 items that follow `sum`, and adds them to it.
@@ -35,46 +34,53 @@ inline uint4 scan_row(uint4 items, thread uint &sum, uint lane)
     const uint own = combine(three, items.w), scanned = scan_lanes(own, lane);
     const uint before = combine(sum, before_lane(own, scanned, lane));
     sum = combine(sum, simd_broadcast(scanned, 31));
-    return after(before, has(TBC_OPTION_INCLUSIVE) ? uint4(one, two, three, own) : uint4(identity(), one, two, three));
+    return combine(uint4(before),
+                   has(TBC_OPTION_INCLUSIVE) ? uint4(one, two, three, own) : uint4(identity(), one, two, three));
 }
 
+// The more of the input waits on the chip, the busier memory stays. So the first `width` rows wait in `parked`.
 template <bool whole>
-uint scan_tile(constant tbc_chain &chain, device atomic_ulong *notes, place at, bool wanted, const device uint *input,
-               device uint *output, int left, threadgroup uint *sums)
+uint scan_tile(constant tbc_chain &chain, device atomic_ulong *notes, place at, const device uint *input,
+               device uint *output, int left, threadgroup chain_memory &shared, threadgroup uint4 *parked)
 {
-    uint4 items[TBC_MOST_SCAN_ROWS];
+    uint4 items[TBC_MOST_SCAN_ROWS], sums = identity();
 #pragma unroll
-    for (uint row = 0; row < rows; row++)
+    for (uint row = 0; row < rows; row++) {
         items[row] = load_four<whole>(input, row * 128, left);
+        sums = combine(sums, items[row]);
+    }
+#pragma unroll
+    for (uint row = 0; row < width; row++)
+        parked[row * 32] = items[row];
+    const uint own = reduce_lanes(combine(combine(sums.x, sums.y), combine(sums.z, sums.w)), at.lane);
+    const prefix joined = join_chain(chain, notes, at, own, shared);
     uint sum = identity();
 #pragma unroll
-    for (uint row = 0; row < rows; row++)
-        items[row] = scan_row(items[row], sum, at.lane);
-    const prefix joined = join_chain(chain, notes, at, sum, wanted, sums);
-#pragma unroll
-    for (uint row = 0; row < rows; row++)
-        if (has(TBC_OPTION_OUTPUT))
-            store_four<whole>(output, row * 128, left, after(joined.before, items[row]));
+    for (uint row = 0; row < rows && has(TBC_OPTION_OUTPUT); row++) {
+        const uint4 within = scan_row(row < width ? uint4(parked[row * 32]) : items[row], sum, at.lane);
+        store_four<whole>(output, row * 128, left, combine(uint4(joined.before), within));
+    }
     return joined.total;
 }
 
 kernel void scan_in_registers(constant tbc_scan_parameters &p, constant uint &found, device atomic_ulong *notes,
                               device atomic_uint *tickets, const device uint *input, device uint *output,
-                              device uint *total, uint group [[threadgroup_position_in_grid]],
+                              device uint *total, threadgroup uint4 *parked [[threadgroup(0)]],
+                              uint group [[threadgroup_position_in_grid]],
                               uint simdgroup [[simdgroup_index_in_threadgroup]],
                               uint lane [[thread_index_in_simdgroup]])
 {
-    threadgroup uint sums[33];
+    threadgroup chain_memory shared;
     const place at = find_place(group, simdgroup, lane, tickets);
     const uint count = min(p.chain.count, found), tile_size = simdgroups * rows * 128;
     const uint last = last_tile(count, tile_size), first = at.tile * tile_size + simdgroup * rows * 128 + lane * 4;
     if (at.tile > last)
         return;
-    const bool wanted = has(TBC_OPTION_OUTPUT) || at.tile == last;
     const int left = min(subsat(count, first), tile_size);
+    parked += simdgroup * width * 32 + lane;
     const uint sum = p.aligned && (at.tile + 1) * tile_size <= count
-                         ? scan_tile<true>(p.chain, notes, at, wanted, input + first, output + first, left, sums)
-                         : scan_tile<false>(p.chain, notes, at, wanted, input + first, output + first, left, sums);
+                         ? scan_tile<true>(p.chain, notes, at, input + first, output + first, left, shared, parked)
+                         : scan_tile<false>(p.chain, notes, at, input + first, output + first, left, shared, parked);
     if (at.tile == last && simdgroup == 0 && lane == 0)
         *total = sum;
 }
@@ -92,6 +98,7 @@ kernel void scan_in_cache(constant tbc_scan_parameters &p, constant uint &found,
                           device atomic_uint *tickets, const device uint *input, device uint *output,
                           device uint *total, uint lane [[thread_index_in_simdgroup]])
 {
+    threadgroup chain_memory shared;
     const place at = find_place(0, 0, lane, tickets);
     const uint count = min(p.chain.count, found), last = last_tile(count, rows * 32), first = at.tile * rows * 32;
     if (at.tile > last)
@@ -104,8 +111,7 @@ kernel void scan_in_cache(constant tbc_scan_parameters &p, constant uint &found,
     uint sum = rest;
     for (size_t row = 0; row < whole; row += 32)
         sum = combine(sum, input[row + lane]);
-    const prefix sums =
-        join_chain(p.chain, notes, at, reduce_lanes(sum, lane), has(TBC_OPTION_OUTPUT) || at.tile == last, nullptr);
+    const prefix sums = join_chain(p.chain, notes, at, reduce_lanes(sum, lane), shared);
     if (at.tile == last && lane == 0)
         *total = sums.total;
     if (!has(TBC_OPTION_OUTPUT))

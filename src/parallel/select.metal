@@ -39,32 +39,24 @@ struct outputs {
     }
 };
 
-inline bool is_flagged(const device uchar *flags, size_t item)
+inline uint flag_of(const device uchar *flags, size_t item)
 {
-    return has(TBC_OPTION_BYTE_FLAGS) ? flags[item] != 0 : ((const device uint *)flags)[item] != 0;
+    return has(TBC_OPTION_BYTE_FLAGS) ? flags[item] : ((const device uint *)flags)[item];
 }
 
-// Leaves a bit for each of a SIMD-group's flags in `masks`.
-inline void read_flags(const device uchar *flags, size_t first, uint count, threadgroup uint *masks, uint lane)
+// Leaves a bit for each of a SIMD-group's flags in `masks`. `left` flags lie from this lane's first on.
+template <bool whole>
+void read_flags(const device uchar *flags, size_t first, uint left, threadgroup uint *masks, uint lane)
 {
-    if (first + rows * 32 > count) {
-        for (uint row = 0; row < rows; row++) {
-            const size_t item = first + row * 32 + lane;
-            const uint mask = votes(item < count && is_flagged(flags, item));
-            if (lane == 0)
-                masks[row] = mask;
-        }
-        return;
-    }
-    const uint batch = has(TBC_OPTION_GPU) ? 32 : 4; // Loads that travel together.
-    for (size_t row = 0; row < rows; row += batch) {
-        bool flagged[32];
+    const uint batch = has(TBC_OPTION_GPU) ? min(rows, 32u) : 4; // Loads that travel together.
+    for (uint row = 0; row < rows; row += batch) {
+        uint flag[32];
 #pragma unroll
         for (uint i = 0; i < batch; i++)
-            flagged[i] = is_flagged(flags, first + (row + i) * 32 + lane);
+            flag[i] = whole || (row + i) * 32 < left ? flag_of(flags, first + (size_t(row) + i) * 32) : 0;
 #pragma unroll
         for (uint i = 0; i < batch; i++) {
-            const uint mask = votes(flagged[i]);
+            const uint mask = votes(flag[i] != 0);
             if (lane == 0)
                 masks[row + i] = mask;
         }
@@ -124,21 +116,24 @@ kernel void compact(constant tbc_select_parameters &p, constant uint &found, dev
                     uint simdgroup [[simdgroup_index_in_threadgroup]], uint lane [[thread_index_in_simdgroup]])
 {
     alignas(16) threadgroup uint all_masks[TBC_MOST_FLAG_ROWS];
-    threadgroup uint sums[33];
+    threadgroup chain_memory shared;
     const place at = find_place(group, simdgroup, lane, tickets);
     const uint count = min(p.chain.count, found), last = last_tile(count, simdgroups * rows * 32);
     if (at.tile > last)
         return;
     const uint first = (at.tile * simdgroups + at.simdgroup) * rows * 32;
     threadgroup uint *masks = all_masks + at.simdgroup * rows;
-    read_flags(flags, first, count, masks, lane);
+    if (first + rows * 32 <= count)
+        read_flags<true>(flags, size_t(first) + lane, 0, masks, lane);
+    else
+        read_flags<false>(flags, size_t(first) + lane, subsat(count, first + lane), masks, lane);
     simdgroup_barrier(mem_flags::mem_threadgroup);
     uint kept = 0;
     for (uint row = 0; row < rows; row += 32)
-        kept += popcount(masks[row + lane]);
+        kept += lane < rows ? popcount(masks[row + lane]) : 0;
     kept = simd_sum(kept);
 
-    const prefix slots = join_chain(p.chain, notes, at, kept, true, sums);
+    const prefix slots = join_chain(p.chain, notes, at, kept, shared);
     if (at.tile == last && at.simdgroup == 0 && lane == 0)
         describe(set, p.work, slots.total);
     const outputs out = {p, indices, records, source_records};

@@ -64,8 +64,7 @@ void tbc_sort_step(tbc_call *call, uint32_t options, uint32_t key_bits, tbc_coun
     const uint32_t digit_bits = (uint32_t)tbc_divide_up(key_bits, passes);
     sorter s = {.call = call, .count = count, .tunings.options = options, .parameters.count = count.most};
     if (call->on_gpu)
-        s.tunings =
-            (tbc_tunings){.options = options, .rows = TUNE("SORT_ROWS", 16), .width = TUNE("VOTE", 0) ? digit_bits : 0};
+        s.tunings = (tbc_tunings){.options = options, .rows = TUNE("SORT_ROWS", 16)};
     s.parameters.tile_size = tile_size_of(&s);
     s.parameters.tiles = (uint32_t)tbc_divide_up(count.most, s.parameters.tile_size);
 

@@ -35,23 +35,14 @@ kernel void count_digits(constant tbc_sort_parameters &p, constant uint &found, 
 // `lanes`, which is zero between calls, those with the same digit find each other.
 inline uint rank_in_simdgroup(uint digit, threadgroup ushort *tally, threadgroup atomic_uint *lanes, uint lane)
 {
-    uint alike = ~0u;
-    if (width == 0) {
-        atomic_fetch_or_explicit(lanes + digit, 1u << lane, memory_order_relaxed);
-        simdgroup_barrier(mem_flags::mem_threadgroup);
-        alike = atomic_load_explicit(lanes + digit, memory_order_relaxed);
-    }
-#pragma unroll
-    for (uint bit = 0; bit < width; bit++) {
-        const bool set = (digit & 1u << bit) != 0;
-        alike &= votes(set) ^ (set ? 0 : ~0u);
-    }
+    atomic_fetch_or_explicit(lanes + digit, 1u << lane, memory_order_relaxed);
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    const uint alike = atomic_load_explicit(lanes + digit, memory_order_relaxed);
     const uint rank = tally[digit] + popcount(alike & ((1u << lane) - 1));
     simdgroup_barrier(mem_flags::mem_threadgroup);
     if (alike >> lane == 1) {
         tally[digit] = rank + 1;
-        if (width == 0)
-            atomic_store_explicit(lanes + digit, 0, memory_order_relaxed);
+        atomic_store_explicit(lanes + digit, 0, memory_order_relaxed);
     }
     simdgroup_barrier(mem_flags::mem_threadgroup);
     return rank;
@@ -81,10 +72,12 @@ inline uint place_digits(threadgroup ushort *tallies, threadgroup uint *sums, ui
     return start;
 }
 
-// A tile is sorted in threadgroup memory first, so that neighbouring threads write neighbouring items.
-kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &found, const device uint *starts,
-                              const device uint *keys, const device uint *values, device uint *moved_keys,
-                              device uint *moved_values, uint tile [[threadgroup_position_in_grid]],
+// A tile is sorted in threadgroup memory first, so that neighbouring threads write neighbouring items. `volatile` keeps
+// all the loads at the start, where they travel together.
+kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &found, const volatile device uint *starts,
+                              const volatile device uint *keys, const volatile device uint *values,
+                              device uint *moved_keys, device uint *moved_values,
+                              uint tile [[threadgroup_position_in_grid]],
                               uint simdgroup [[simdgroup_index_in_threadgroup]],
                               uint lane [[thread_index_in_simdgroup]])
 {
@@ -101,10 +94,14 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
 
     // Items past the end take the greatest key, and so stay past the end.
     const uint greatest = has(TBC_OPTION_FLOAT | TBC_OPTION_SIGNED) ? 0x7FFFFFFF : ~0u;
-    uint items[TBC_MOST_SORT_ROWS], places[TBC_MOST_SORT_ROWS];
+    uint items[TBC_MOST_SORT_ROWS], carried[TBC_MOST_SORT_ROWS], places[TBC_MOST_SORT_ROWS];
 #pragma unroll
     for (uint row = 0; row < rows; row++)
         items[row] = row * 32 < left ? (keys + first)[row * 32] : greatest;
+#pragma unroll
+    for (uint row = 0; row < rows; row++)
+        carried[row] =
+            has(TBC_OPTION_VALUES) && !has(TBC_OPTION_NUMBERED) && row * 32 < left ? (values + first)[row * 32] : 0;
 #pragma unroll
     for (uint digit = 0; digit < DIGITS; digit += 32) {
         tally[digit + lane] = 0;
@@ -121,8 +118,6 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
     for (uint row = 0; row < rows; row++) {
         places[row] += tally[digit_of(items[row], p)];
         staged[places[row]] = items[row];
-        if (has(TBC_OPTION_VALUES))
-            items[row] = has(TBC_OPTION_NUMBERED) || row * 32 >= left ? first + row * 32 : (values + first)[row * 32];
     }
     threadgroup_barrier(mem_flags::mem_threadgroup);
 
@@ -139,7 +134,7 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
     threadgroup_barrier(mem_flags::mem_threadgroup);
 #pragma unroll
     for (uint row = 0; row < rows; row++)
-        staged[places[row]] = items[row];
+        staged[places[row]] = has(TBC_OPTION_NUMBERED) ? first + row * 32 : carried[row];
     threadgroup_barrier(mem_flags::mem_threadgroup);
 #pragma unroll
     for (uint row = 0; row < rows; row++)
