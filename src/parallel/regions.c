@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "parallel/steps.h"
-#include "runtime/resource.h"
+#include "runtime/bindings.h"
 
 enum { DEFAULT_TILE = 128, DEFAULT_VERTICES = 6, MOST_SIDE = 1 << 24, UINT4 = 4 * sizeof(uint32_t) };
 
@@ -10,6 +10,10 @@ struct tbc_regions {
     tbc_regions_info info;
     tbc_select_parameters parameters;
     tbc_buffer *box; // Its origin and its threadgroup counts, a uint4 each.
+    // The CPU prefetches down scattered tiles if threadgroups are narrow, and along crowded ones if they are wide. So
+    // where the size is ours to choose, `choices` has threadgroup counts for both, of which one is empty.
+    tbc_size narrow_group;
+    tbc_buffer *choices;
 };
 
 static void destroy(void *object)
@@ -19,6 +23,7 @@ static void destroy(void *object)
     tbc_release(regions->info.tiles);
     tbc_release(regions->info.work_set);
     tbc_release(regions->box);
+    tbc_release(regions->choices);
 }
 
 static size_t largest_divisor(size_t number, size_t most)
@@ -38,7 +43,8 @@ static tbc_regions_info info_from(const tbc_device *device, const tbc_regions_de
         .tile_width = desc->tile_width ? desc->tile_width : DEFAULT_TILE,
         .tile_height = desc->tile_height ? desc->tile_height : DEFAULT_TILE,
     };
-    const size_t threads = device->info.is_gpu ? TUNE("REGION_THREADS", 256) : TUNE("REGION_THREADS", 256);
+    const size_t threads = TUNE("REGION_THREADS", 256);
+    (void)device;
     info.group_width =
         desc->group_width
             ? desc->group_width
@@ -90,7 +96,11 @@ tbc_regions *tbc_regions_create_sized(tbc_device *device, const tbc_regions_desc
                     (info->tiles = tbc_own_buffer(device, tiles * 2 * sizeof(uint32_t), "busy tiles", err)) &&
                     (info->work_set = tbc_own_buffer(device, sizeof(tbc_work_set), "tiles' work set", err)) &&
                     (regions->box = tbc_own_buffer(device, 2 * UINT4, "box", err));
-    return tbc_object_finish(regions, ok);
+    if (!ok || device->info.is_gpu || desc.group_width || desc.group_height || info->tile_width % TBC_SIMD_WIDTH)
+        return tbc_object_finish(regions, ok);
+    regions->narrow_group = (tbc_size){TBC_SIMD_WIDTH, 1, largest_divisor(info->tile_height, TBC_SIMD_WIDTH)};
+    regions->choices = tbc_own_buffer(device, 2 * UINT4, "threadgroup counts", err);
+    return tbc_object_finish(regions, regions->choices);
 }
 
 TBC_DEFINE_REFERENCES(tbc_regions)
@@ -146,6 +156,19 @@ void tbc_regions_select(tbc_command_buffer *commands, tbc_regions *regions)
                                 .work_set = tbc_whole(regions->info.work_set),
                                 .parameters = regions->parameters,
                             });
+    if (regions->choices) {
+        tbc_work_parameters narrow = regions->parameters.work;
+        narrow.tile_groups[0] = regions->info.tile_width / regions->narrow_group.width;
+        narrow.tile_groups[1] = regions->info.tile_height / regions->narrow_group.depth;
+        tbc_call_run(&call, (tbc_pass){
+                                .file = TBC_KERNELS_REGIONS,
+                                .kernel = "choose_groups",
+                                TBC_PARAMETERS(narrow),
+                                .arrays = {tbc_whole(regions->info.work_set), tbc_whole(regions->choices)},
+                                .groups = {1, 1, 1},
+                                .group_size = {1, 1, 1},
+                            });
+    }
     tbc_call_end(&call);
 }
 
@@ -172,8 +195,16 @@ void tbc_regions_dispatch(tbc_compute_encoder *encoder, tbc_regions *regions, ui
         return;
     const tbc_regions_info *info = &regions->info;
     tbc_compute_encoder_set_buffer(encoder, info->tiles, 0, index);
-    tbc_compute_encoder_dispatch_indirect(encoder, info->work_set, offsetof(tbc_work_set, groups),
-                                          (tbc_size){info->group_width, 1, info->group_height});
+    const tbc_size group_size = {info->group_width, 1, info->group_height};
+    const tbc_compute_pipeline *pipeline = tbc_compute_encoder_pipeline(encoder);
+    const tbc_kernel_traits *traits = pipeline ? &pipeline->function->traits : NULL;
+    if (regions->choices && traits && !traits->sees_groups && !traits->sees_lanes &&
+        pipeline->max_threads == TBC_MAX_GROUP_THREADS) {
+        tbc_compute_encoder_dispatch_indirect(encoder, regions->choices, 0, regions->narrow_group);
+        tbc_compute_encoder_dispatch_indirect(encoder, regions->choices, UINT4, group_size);
+    } else {
+        tbc_compute_encoder_dispatch_indirect(encoder, info->work_set, offsetof(tbc_work_set, groups), group_size);
+    }
 }
 
 void tbc_regions_dispatch_box(tbc_compute_encoder *encoder, tbc_regions *regions, uint32_t index)

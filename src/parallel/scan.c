@@ -4,7 +4,7 @@ void tbc_scan_step(tbc_call *call, uint32_t options, tbc_count count, tbc_extent
                    tbc_extent total)
 {
     tbc_scan_parameters parameters = {.aligned = (tbc_extent_address(input) | tbc_extent_address(output)) % 16 == 0};
-    tbc_tunings tunings = {.simdgroups = 1, .rows = 1024};
+    tbc_tunings tunings = {.simdgroups = 1, .rows = TUNE("CPU_ROWS", 1024)};
     if (call->on_gpu && count.most > TUNE("FEW", 1 << 20))
         tunings = (tbc_tunings){
             .simdgroups = TUNE("SCAN_GROUPS", 8), .rows = TUNE("SCAN_ROWS", 15), .width = TUNE("PARK", 7)};

@@ -94,33 +94,60 @@ inline uint scan_row(uint own, uint before, thread uint &sum, uint lane)
     return combine(before, within);
 }
 
+// Items of the CPU's tile: whole rows, and then the rest.
+struct stretch {
+    size_t first, whole, size;
+
+    stretch(uint tile, uint count)
+        : first(size_t(tile) * rows * 32), whole(0), size(first < count ? min(count - first, size_t(rows) * 32) : 0)
+    {
+        whole = size & ~31u;
+    }
+
+    // Each lane's sum, from the row at `start` on.
+    uint sum_from(size_t start, const device uint *input, uint sum, uint lane) const
+    {
+        for (size_t row = start; row < whole; row += 32)
+            sum = combine(sum, input[first + row + lane]);
+        return whole + lane < size ? combine(sum, input[first + whole + lane]) : sum;
+    }
+};
+
+// Writes the scan of one tile from the cache while it sums the next from memory, which keeps both directions busy.
+inline uint scan_and_sum(stretch own, stretch next, uint before, const device uint *input, device uint *output,
+                         uint lane)
+{
+    uint sum = identity(), next_sum = identity();
+    for (size_t row = 0; row < own.whole; row += 32) {
+        if (row < next.whole)
+            next_sum = combine(next_sum, input[next.first + row + lane]);
+        output[own.first + row + lane] = scan_row(input[own.first + row + lane], before, sum, lane);
+    }
+    const size_t rest = own.first + own.whole + lane;
+    const bool is_left = own.whole + lane < own.size;
+    const uint scanned = scan_row(is_left ? input[rest] : identity(), before, sum, lane);
+    if (is_left)
+        output[rest] = scanned;
+    return next.sum_from(next.whole, input, next_sum, lane);
+}
+
+// A threadgroup draws tiles until none is left.
 kernel void scan_in_cache(constant tbc_scan_parameters &p, constant uint &found, device atomic_ulong *notes,
                           device atomic_uint *tickets, const device uint *input, device uint *output,
                           device uint *total, uint lane [[thread_index_in_simdgroup]])
 {
     threadgroup chain_memory shared;
-    const place at = find_place(0, 0, lane, tickets);
-    const uint count = min(p.chain.count, found), last = last_tile(count, rows * 32), first = at.tile * rows * 32;
-    if (at.tile > last)
-        return;
-    const size_t size = min(count - first, rows * 32), whole = size & ~31u;
-    input += first;
-    output += first;
-
-    const uint rest = whole + lane < size ? input[whole + lane] : identity();
-    uint sum = rest;
-    for (size_t row = 0; row < whole; row += 32)
-        sum = combine(sum, input[row + lane]);
-    const prefix sums = join_chain(p.chain, notes, at, reduce_lanes(sum, lane), shared);
-    if (at.tile == last && lane == 0)
-        *total = sums.total;
-    if (!has(TBC_OPTION_OUTPUT))
-        return;
-
-    sum = identity();
-    for (size_t row = 0; row < whole; row += 32)
-        output[row + lane] = scan_row(input[row + lane], sums.before, sum, lane);
-    const uint scanned_rest = scan_row(rest, sums.before, sum, lane);
-    if (whole + lane < size)
-        output[whole + lane] = scanned_rest;
+    const uint count = min(p.chain.count, found), last = last_tile(count, rows * 32);
+    place at = find_place(0, 0, lane, tickets);
+    uint sum = stretch(at.tile, count).sum_from(0, input, identity(), lane);
+    while (at.tile <= last) {
+        const prefix joined = join_chain(p.chain, notes, at, reduce_lanes(sum, lane), shared);
+        if (at.tile == last && lane == 0)
+            *total = joined.total;
+        const stretch own(at.tile, count);
+        at = find_place(0, 0, lane, tickets);
+        const stretch next(at.tile, count);
+        sum = has(TBC_OPTION_OUTPUT) ? scan_and_sum(own, next, joined.before, input, output, lane)
+                                     : next.sum_from(0, input, identity(), lane);
+    }
 }

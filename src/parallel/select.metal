@@ -63,51 +63,60 @@ void read_flags(const device uchar *flags, size_t first, uint left, threadgroup 
     }
 }
 
-// Each lane writes its own item.
-inline void scatter_rows(outputs out, const threadgroup uint *masks, uint first, uint slot, uint lane)
+// Each lane writes its own item. Returns the next slot.
+inline uint scatter_row(outputs out, uint mask, uint first, uint slot, uint lane)
 {
-#pragma unroll
-    for (uint row = 0; row < rows; row++) {
-        const uint mask = masks[row], own_slot = slot + popcount(mask & ((1u << lane) - 1));
-        if ((mask >> lane & 1) && own_slot < out.p.work.capacity)
-            out.keep(own_slot, first + row * 32 + lane);
-        slot += popcount(mask);
-    }
+    const uint own_slot = slot + popcount(mask & ((1u << lane) - 1));
+    if ((mask >> lane & 1) && own_slot < out.p.work.capacity)
+        out.keep(own_slot, first + lane);
+    return slot + popcount(mask);
 }
 
-// For each byte, the places of its set bits, in a nibble each.
+// For each byte, the places of its set bits.
 struct bit_places {
-    uint of[256];
+    uint of[256 * 8];
 
     constexpr bit_places() : of{}
     {
         for (uint byte = 0; byte < 256; byte++)
-            for (int bit = 7; bit >= 0; bit--)
-                of[byte] = byte >> bit & 1 ? of[byte] << 4 | bit : of[byte];
+            for (uint bit = 0, next = byte * 8; bit < 8; bit++)
+                if (byte >> bit & 1)
+                    of[next++] = bit;
     }
 };
 constant constexpr bit_places set_bits;
 
-// Lane i writes the i-th kept item of 16, so the CPU stores a vector.
-inline uint pack_half_row(outputs out, uint mask, uint first, uint slot, uint lane)
+// The same for indices on the CPU, as vectors of eight. What lies past the kept ones is written over later.
+inline uint pack_row(device uint *indices, uint mask, uint first, uint slot, uint lane)
 {
-    const uint low = popcount(mask & 255), kept = popcount(mask), room = out.p.work.capacity - slot;
-    const ulong places = set_bits.of[mask & 255] | ulong(set_bits.of[mask >> 8] | 0x88888888) << 4 * low;
-    const uint own = (lane < 8 ? uint(places) : uint(places >> 32)) >> lane % 8 * 4 & 15;
-    if (lane < 16 && lane < min(kept, room))
-        out.keep(size_t(slot) + lane, first + own);
-    return slot + min(kept, room);
+#pragma unroll
+    for (uint shift = 0; shift < 32; shift += 8) {
+        const uint byte = mask >> shift & 255;
+        if (lane < 8)
+            (indices + slot)[lane] = first + shift + (set_bits.of + byte * 8)[lane];
+        simdgroup_barrier(mem_flags::mem_device);
+        slot += popcount(byte);
+    }
+    return slot;
 }
 
-inline void pack_rows(outputs out, const threadgroup uint *masks, uint first, uint slot, uint lane)
+inline void write_on_cpu(outputs out, const threadgroup uint *masks, uint first, prefix slots, uint lane)
 {
-    slot = min(slot, out.p.work.capacity);
-    for (uint batch = 0; batch < rows; batch += 32)
+    const bool packs = has(TBC_OPTION_OUTPUT) && width == 0;
+    const uint end = min(slots.total, out.p.work.capacity);
+    for (uint batch = 0, slot = slots.before; batch < rows; batch += 32)
         for (uint busy = votes(masks[batch + lane] != 0); busy; busy &= busy - 1) {
-            const uint row = batch + ctz(busy), mask = masks[row];
-            slot = pack_half_row(out, mask & 0xFFFF, first + row * 32, slot, lane);
-            slot = pack_half_row(out, mask >> 16, first + row * 32 + 16, slot, lane);
+            const uint row = batch + ctz(busy);
+            slot = packs && slot + 32 <= end ? pack_row(out.indices, masks[row], first + row * 32, slot, lane)
+                                             : scatter_row(out, masks[row], first + row * 32, slot, lane);
         }
+}
+
+inline void write_on_gpu(outputs out, const threadgroup uint *masks, uint first, uint slot, uint lane)
+{
+#pragma unroll
+    for (uint row = 0; row < rows; row++)
+        slot = scatter_row(out, masks[row], first + row * 32, slot, lane);
 }
 
 kernel void compact(constant tbc_select_parameters &p, constant uint &found, device atomic_ulong *notes,
@@ -138,9 +147,9 @@ kernel void compact(constant tbc_select_parameters &p, constant uint &found, dev
         describe(set, p.work, slots.total);
     const outputs out = {p, indices, records, source_records};
     if (!has(TBC_OPTION_GPU))
-        pack_rows(out, masks, first, slots.before, lane);
+        write_on_cpu(out, masks, first, slots, lane);
     else if (kept)
-        scatter_rows(out, masks, first, slots.before, lane);
+        write_on_gpu(out, masks, first, slots.before, lane);
 }
 
 // Threads share out the output, so one huge weight costs no more than many small ones. offsets[0] is written here.

@@ -50,4 +50,6 @@ typedef struct tbc_launch {
 tbc_command *tbc_encoder_dispatch(tbc_encoder *encoder, tbc_compute_pipeline *pipeline, const tbc_bindings *bindings,
                                   const tbc_launch *launch);
 
+const tbc_compute_pipeline *tbc_compute_encoder_pipeline(tbc_compute_encoder *encoder); // NULL if it has none.
+
 #endif

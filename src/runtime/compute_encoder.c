@@ -48,6 +48,12 @@ static tbc_slots slots_of(tbc_compute_encoder *encoder)
     return state ? (tbc_slots){&encoder->base, &state->bindings} : (tbc_slots){0};
 }
 
+const tbc_compute_pipeline *tbc_compute_encoder_pipeline(tbc_compute_encoder *encoder)
+{
+    const tbc_compute_state *state = state_of(encoder);
+    return state ? state->pipeline : NULL;
+}
+
 void tbc_compute_encoder_set_pipeline(tbc_compute_encoder *encoder, tbc_compute_pipeline *pipeline)
 {
     tbc_compute_state *state = state_of(encoder);
