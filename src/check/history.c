@@ -50,9 +50,10 @@ static unsigned rivals_of(tbc_site_kind kind, tbc_memory_kind memory)
     return anywhere[kind] | (memory == TBC_MEMORY_THREADGROUP ? in_threadgroup[kind] : 0);
 }
 
+// Neighbouring pages get neighbouring slots, which share a cache line.
 static page **slot_of(const tbc_history *history, uint64_t number)
 {
-    for (size_t at = number * 0x9E3779B97F4A7C15U >> 32;; at++) {
+    for (size_t at = (number / 8 * 0x9E3779B97F4A7C15U >> 32) * 8 + number % 8;; at++) {
         page **slot = &history->pages[at & (history->capacity - 1)];
         if (!*slot || (*slot)->number == number)
             return slot;
@@ -82,7 +83,7 @@ static page *find_page(tbc_history *history, uint64_t number)
         return NULL;
     page **slot = slot_of(history, number);
     if (!*slot) {
-        *slot = malloc(sizeof **slot);
+        *slot = tbc_slabs_allocate(&history->slabs, sizeof **slot);
         if (!*slot)
             return NULL;
         **slot = (page){.number = number, .shift = (unsigned)__builtin_ctz(WIDEST_CELL)};
@@ -93,31 +94,30 @@ static page *find_page(tbc_history *history, uint64_t number)
 
 void tbc_history_clear(tbc_history *history)
 {
-    for (size_t i = 0; i < history->capacity; i++) {
-        for (size_t plane = 0; history->pages[i] && plane < PLANES; plane++)
-            free(history->pages[i]->planes[plane]);
-        free(history->pages[i]);
-    }
+    tbc_slabs_free(&history->slabs);
     free((void *)history->pages);
     *history = (tbc_history){0};
 }
 
-static bool narrow_cells(page *p, unsigned shift)
+static stamp *new_plane(tbc_history *history, unsigned shift)
 {
-    stamp *planes[PLANES] = {0};
-    bool ok = true;
+    return tbc_slabs_allocate(&history->slabs, (PAGE_BYTES >> shift) * sizeof(stamp));
+}
+
+static bool narrow_cells(tbc_history *history, page *p, unsigned shift)
+{
+    page narrowed = {.number = p->number, .shift = shift};
     for (size_t plane = 0; plane < PLANES; plane++) {
-        planes[plane] = p->planes[plane] ? malloc((PAGE_BYTES >> shift) * sizeof(stamp)) : NULL;
-        ok &= planes[plane] || !p->planes[plane];
+        if (!p->planes[plane])
+            continue;
+        narrowed.planes[plane] = new_plane(history, shift);
+        if (!narrowed.planes[plane])
+            return false;
+        for (size_t cell = 0; cell < (size_t)PAGE_BYTES >> shift; cell++)
+            narrowed.planes[plane][cell] = p->planes[plane][cell >> (p->shift - shift)];
     }
-    for (size_t plane = 0; plane < PLANES; plane++) {
-        for (size_t cell = 0; ok && planes[plane] && cell < (size_t)PAGE_BYTES >> shift; cell++)
-            planes[plane][cell] = p->planes[plane][cell >> (p->shift - shift)];
-        free(ok ? p->planes[plane] : planes[plane]);
-        p->planes[plane] = ok ? planes[plane] : p->planes[plane];
-    }
-    p->shift = ok ? shift : p->shift;
-    return ok;
+    *p = narrowed;
+    return true;
 }
 
 // The page, with that plane, and with cells that these bytes fill exactly.
@@ -125,10 +125,10 @@ static page *prepare_page(tbc_history *history, uint64_t address, uint32_t size,
 {
     page *p = find_page(history, address >> PAGE_SHIFT);
     unsigned shift = (unsigned)__builtin_ctzll(address | size);
-    if (!p || (shift < p->shift && !narrow_cells(p, shift)))
+    if (!p || (shift < p->shift && !narrow_cells(history, p, shift)))
         return NULL;
     if (!p->planes[plane])
-        p->planes[plane] = calloc(PAGE_BYTES >> p->shift, sizeof(stamp));
+        p->planes[plane] = new_plane(history, p->shift);
     return p->planes[plane] ? p : NULL;
 }
 

@@ -8,6 +8,7 @@
 
 #include "check/checker.h"
 #include "check/plan.h"
+#include "check/slabs.h"
 #include "runtime/commands.h"
 
 enum { TBC_MAX_SIMDGROUPS = TBC_MAX_GROUP_THREADS / TBC_SIMD_WIDTH };
@@ -115,6 +116,7 @@ typedef struct tbc_group_state {
 typedef struct tbc_history {
     struct tbc_history_page **pages, *recent;
     size_t count, capacity;
+    tbc_slabs slabs;
 } tbc_history;
 
 typedef struct tbc_watch {

@@ -63,7 +63,7 @@ static const char *replace_all(const char *text, const char *pattern, const char
     return result;
 }
 
-static const char *in_metal_words(const char *text)
+const char *tbc_in_metal_words(const char *text)
 {
     static const char *const changes[][2] = {
         {"^static assertion failed due to requirement '[^']*': (tombac: )", "1"},
@@ -90,7 +90,7 @@ static void explain(const tbc_message *message, const tbc_token *token, tbc_diag
 {
     const char *text =
         message->token ? message->text : replace_all(message->text, "^static assertion failed[^']*('[^']*')?: ", "");
-    TBC_PUSH(*diagnostics, tbc_diagnostic_at(token, message->severity, in_metal_words(text)));
+    TBC_PUSH(*diagnostics, tbc_diagnostic_at(token, message->severity, tbc_in_metal_words(text)));
     if (token && token->spelled && message->severity == TBC_SEVERITY_ERROR)
         TBC_PUSH(*diagnostics, tbc_diagnostic_at(token->spelled, TBC_SEVERITY_NOTE, "expanded from this macro"));
 }

@@ -14,5 +14,6 @@ typedef TBC_LIST(tbc_message) tbc_messages;
 
 tbc_messages tbc_read_messages(const tbc_emitted *emitted, const char *output);
 void tbc_explain_messages(tbc_messages messages, tbc_diagnostics *diagnostics);
+const char *tbc_in_metal_words(const char *text); // Types as Metal writes them.
 
 #endif

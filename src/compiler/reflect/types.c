@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "compiler/front/messages.h"
 #include "compiler/reflect/debug_info.h"
 #include "compiler/reflect/markers.h"
 #include "format/reflection.h"
@@ -301,6 +302,7 @@ static const tbc_type *class_type(tbc_types *types, bare from, tbc_address_space
     if (special)
         return special;
     const char *name = tbc_di_string(from.node, TBC_DI_NAME);
+    name = strchr(name, '<') ? tbc_in_metal_words(name) : name;
     tbc_type *type = make((tbc_type){
         .kind = TBC_TYPE_STRUCT,
         .name = tbc_format("%s%s", in_library ? "metal::" : "", *name ? name : from.alias),
