@@ -144,13 +144,14 @@ def test_loop_down_to_a_negated_bound(tombac):
     same(tombac.run(source, "out=zeros:64", save="out")["out"], digest)
 
 
-def test_vectors_at_byte_offsets_need_only_their_elements_alignment(tombac):
+@pytest.mark.parametrize(("vector", "dtype", "lanes"), [("float4", np.float32, 4), ("half2", np.float16, 2)])
+def test_vectors_at_byte_offsets_need_only_their_elements_alignment(tombac, vector, dtype, lanes):
     source = """
     kernel void k(const device char *in, device char *out, constant ulong &pitch, uint i [[thread_position_in_grid]])
     {
-        const float4 wide = *(const device float4 *)(in + i * pitch);
-        *(device float4 *)(out + i * pitch) = wide.wzyx + 1;
+        *(device V *)(out + i * pitch) = *(const device V *)(in + i * pitch) + 1;
     }"""
-    rows = tombac.floats(64, 5)
-    got = tombac.run(source, "pitch=20 --threads 64", save="out", in_=rows, out=0 * rows)["out"]
-    same(got, np.hstack([rows[:, 3::-1] + 1, 0 * rows[:, :1]]))
+    rows = tombac.ints(100, 64, lanes + 1, dtype=dtype)
+    line = f"-D V={vector} pitch={rows.strides[0]} --threads 64"
+    got = tombac.run(source, line, save="out", in_=rows, out=0 * rows)["out"]
+    same(got, np.hstack([rows[:, :lanes] + 1, 0 * rows[:, :1]]))

@@ -16,11 +16,11 @@ static unsigned piece_alignment(const tbc_ptx_alignments *known, LLVMValueRef ac
     LLVMValueRef pointer = LLVMGetOperand(access, pointer_operand(access));
     LLVMTypeRef type = LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
     unsigned needed = TBC_MIN(LLVMGetAlignment(access), (unsigned)LLVMStoreSizeOfType(known->layout, type));
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != TBC_IR_DEVICE || needed < 8 ||
-        LLVMGetTypeKind(type) == LLVMPointerTypeKind || tbc_ptx_alignment(known, pointer) >= needed)
-        return 0;
     LLVMTypeRef element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-    return TBC_MIN((unsigned)LLVMStoreSizeOfType(known->layout, element), 4);
+    unsigned piece = TBC_MIN((unsigned)LLVMStoreSizeOfType(known->layout, element), 4);
+    bool suspect = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == TBC_IR_DEVICE && needed > piece &&
+                   LLVMGetTypeKind(type) != LLVMPointerTypeKind && tbc_ptx_alignment(known, pointer) < needed;
+    return suspect ? piece : 0;
 }
 
 static void guard(LLVMValueRef access, unsigned piece)
