@@ -1,6 +1,7 @@
 """Python values as a function's arguments. The C library's bind.h has the rules."""
 
 import ctypes
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from ._arrays import NDArray, describe, view
 from ._check import checked_device
 from ._device import Device, DeviceLike
 from ._errors import ArgumentError, call
-from ._native import Handle, c, declare, struct
+from ._native import Handle, Type, c, declare, struct
 from ._resources import Buffer, Sampler, Texture
 
 declare(
@@ -32,6 +33,7 @@ declare(
 )
 _Binding = struct("tbc_binding", "name:s kind:i index:I type:p access:I nested:b required:b bound:b")
 
+_HALF = 10  # The first tbc_scalar that is no integer.
 _WRITE, _SAMPLER, _THREADGROUP = 2, 2, 3
 BORROW, IN_PLACE, READ_ONLY, RAW, NUMBERS = 1, 2, 4, 8, 16  # tbc_bind_flags
 _OBJECTS = (Buffer, Texture, Sampler)
@@ -86,6 +88,7 @@ class Bindings(Handle):
         self._kept: list[object] = []
         self._copies: dict[Any, Any] = {}  # Of objects on other devices, or all of them when not in place.
         self._written: set[Any] = set()
+        self._converted: list[tuple[Buffer, NDArray]] = []
 
     def set(self, name: bytes, value: Any) -> None:
         if isinstance(value, np.ndarray):
@@ -122,22 +125,44 @@ class Bindings(Handle):
     def write_back(self) -> None:
         for original in self._written if self._in_place else ():
             original._copy_from(self._copies[original])
+        for buffer, array in self._converted if self._in_place else ():
+            buffer.write(array)
+
+    def _place(self, name: bytes) -> Any:
+        return _Binding.from_address(call(c.bindings_find, self, name))
 
     def _set_object(self, name: bytes, value: Buffer | Texture | Sampler) -> None:
-        self._kept.append(value)
+        self._kept.append(given := value)
         if value.device != self._device or not self._in_place:
             value = self._stand_in(name, value)
         if isinstance(value, Buffer):
-            call(c.bindings_set_buffer, self._as_parameter_, name, value._as_parameter_, 0, ctypes.byref(value._holds))
-        else:
-            call(getattr(c, f"bindings_set_{value._kind}"), self, name, value)
+            try:
+                call(c.bindings_set_buffer, self, name, value, 0, ctypes.byref(value._holds))
+            except ArgumentError as misfit:
+                if not isinstance(given, Buffer) or given._owner:
+                    raise
+                self._set_converted(name, given, misfit)
+            return
+        if isinstance(value, Texture) and value._may_be_integer and self._wants_integers(name):
+            value = value._as_integers()
+        call(getattr(c, f"bindings_set_{value._kind}"), self, name, value)
+
+    def _wants_integers(self, name: bytes) -> bool:
+        return bool(Type.from_address(self._place(name).type).scalar < _HALF)
+
+    def _set_converted(self, name: bytes, buffer: Buffer, misfit: ArgumentError) -> None:
+        array = buffer.numpy()
+        self.set(name, array)
+        if self._place(name).access & _WRITE:
+            self._converted.append((buffer, array))
+        warnings.warn(f"{misfit}; each call converts it through the host", RuntimeWarning, stacklevel=6)
 
     def _stand_in(self, name: bytes, value: Any) -> Any:
         if value.device != self._device and self._device != checked_device.get():
             raise ArgumentError(f"'{name.decode()}' lies on {value.device.id}, but the call is for {self._device.id}")
         if value not in self._copies:
             self._copies[value] = value._copy_on(self._device)
-        if _Binding.from_address(call(c.bindings_find, self, name)).access & _WRITE and not isinstance(value, Sampler):
+        if self._place(name).access & _WRITE and not isinstance(value, Sampler):
             self._written.add(value)
         return self._copies[value]
 

@@ -152,7 +152,7 @@ def _run(bindings: Bindings, function: Function, device: Device, run: Any) -> fl
         commands._finish()
         call(c.bindings_download, bindings)
         seconds = commands.seconds
-    if bindings._written:
+    if bindings._written or bindings._converted:
         bindings.write_back()
     return seconds
 

@@ -12,7 +12,7 @@ import numpy as np
 from . import _device
 from ._device import Device, DeviceLike, choose
 from ._errors import ArgumentError, Diagnostic, FileError, call, read_diagnostic
-from ._native import Handle, c, declare, desc, pointed_to, strings, struct, text
+from ._native import Handle, Type, c, declare, desc, pointed_to, strings, struct, text
 
 declare(
     "library",
@@ -35,7 +35,6 @@ _LibraryDesc = struct(
 _PipelineDesc = struct("tbc_compute_pipeline_desc", "function:p")
 _Reflection = struct("tbc_reflection", "name:s stage:i file:s line:I arguments:p argument_count:z")
 _Argument = struct("tbc_argument", "name:s kind:i index:I slot_count:I type:p space:i reference:b access:I used:b")
-_Type = struct("tbc_type", "kind:i name:s size:z")
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Sources: TypeAlias = PathLike | Iterable[PathLike]
@@ -60,7 +59,7 @@ class Argument:
 
 
 def _read_argument(found: Any) -> Argument:
-    element = _Type.from_address(found.type)
+    element = Type.from_address(found.type)
     writable = bool(found.access & _WRITE)
     return Argument(
         text(found.name), _KINDS[found.kind], found.index, text(element.name), element.size, writable, found.used

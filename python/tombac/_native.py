@@ -37,6 +37,7 @@ def struct(name: str, fields: str, code: str = "") -> Any:
 
 Size = struct("tbc_size", "width:z height:z depth:z", "S")
 Diagnostic = struct("tbc_diagnostic", "severity:i file:s line:I column:I message:s source_line:s")
+Type = struct("tbc_type", "kind:i name:s size:z alignment:z scalar:i")
 Array = struct("tbc_array", "data:p dtype:s rank:z shape:s strides:s")
 ReturnedArray = struct("returned_array", "data:p dtype:s rank:z shape:p")
 

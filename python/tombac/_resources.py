@@ -19,7 +19,7 @@ declare("buffer", create_sized="p:ppze", release="v:p", gpu_address="z:p", write
 declare(
     "texture", create_sized="p:ppze", create_from_array="p:piipse", release="v:p", get_info="p:p", resource_id="z:p"
 )
-declare("texture", level_size="S:pz", read="b:pppzze", write="b:pppzze")
+declare("texture", create_view_sized="p:ppze", level_size="S:pz", read="b:pppzze", write="b:pppzze")
 declare("sampler", create_sized="p:ppze", release="v:p", resource_id="z:p")
 declare("", array_from_texture="p:pze", pixel_format_get_info="p:i", pixel_format_find="p:s")
 _BufferDesc = struct(
@@ -28,6 +28,7 @@ _BufferDesc = struct(
 _TEXTURE_FIELDS = "type:i format:i width:z height:z depth:z array_length:z mip_levels:I"
 _TextureInfo = struct("tbc_texture_info", _TEXTURE_FIELDS)
 _TextureDesc = struct("tbc_texture_desc", _TEXTURE_FIELDS + " usage:I")
+_ViewDesc = struct("tbc_texture_view_desc", "format:i")
 _Region = struct("tbc_region", "origin:S size:S level:z")
 _FormatInfo = struct("tbc_pixel_format_info", "format:i name:s bytes:I")
 _SamplerDesc = struct(
@@ -52,7 +53,7 @@ def _native_order(array: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> N
 
 
 class Buffer(Handle):
-    """An array in a device's memory. Kernels see its bytes, so its dtype must be the argument's own."""
+    """An array in a device's memory. Kernels use it there when it has the argument's own dtype and padding."""
 
     _kind = "buffer"
     _owner: object = None
@@ -136,10 +137,12 @@ class Texture(Handle):
     """An image in a device's memory, from (H, W) or (H, W, channels) with the channels in RGBA order.
 
     `type` is "2d", "2d_array", "3d", "cube" and so on; all but the first add a leading axis. Without a `format`, uint8
-    and uint16 are unorm, wider integers are integers, and float64 is narrowed. `mipmaps` generates every level.
+    and uint16 are unorm, or uint to an integer texture; wider integers are integers, and float64 is narrowed.
+    `mipmaps` generates every level.
     """
 
     _kind = "texture"
+    _may_be_integer = False  # Its format came from a dtype that suits integer textures too.
 
     def __init__(
         self,
@@ -157,6 +160,7 @@ class Texture(Handle):
         kind = choose("type", type, _TEXTURE_TYPES)
         self._adopt(call(c.texture_create_from_array, self.device, kind, shaded, ctypes.byref(view(texels)), words))
         self._describe()
+        self._may_be_integer = format is None and self.format.endswith("norm")
         if mipmaps:
             with queue_of(self.device).command_buffer() as commands, commands.blit_encoder() as blit:
                 blit.generate_mipmaps(self)
@@ -190,10 +194,21 @@ class Texture(Handle):
         self.array_length: int = info.array_length
         self.mip_levels: int = info.mip_levels
 
+    def _as_integers(self) -> "Texture":
+        """The same memory, as uint for unorm and sint for snorm."""
+        found = c.pixel_format_find(self.format.replace("norm", "int").encode())
+        described = _ViewDesc(_FormatInfo.from_address(found).format)
+        made = Texture.__new__(Texture)
+        made.device = self.device
+        made._adopt(call(c.texture_create_view_sized, self, *desc(described)))
+        made._describe()
+        return made
+
     def _copy_on(self, device: Device) -> "Texture":
         info = _TextureInfo.from_address(c.texture_get_info(self))
         copy = self._create(device, _TextureDesc(*(getattr(info, name) for name, _ in info._fields_)))
         copy._copy_from(self)
+        copy._may_be_integer = self._may_be_integer
         return copy
 
     def _copy_from(self, other: "Texture") -> None:

@@ -159,11 +159,23 @@ def test_a_hundred_frames_stay_on_the_device(lib, device):
     same(checksum.numpy(), sum((np.roll(start, -frame, 1) * np.arange(7)).sum() for frame in range(1, 101)))
 
 
-def test_a_buffer_must_hold_the_arguments_own_type(lib, device):
-    with pytest.raises(tombac.ArgumentError, match="float32.*float64"):
-        lib.saxpy([1], tombac.Buffer(np.zeros(1)), 1)
-    with pytest.raises(tombac.ArgumentError, match="padded"):
-        lib.push(tombac.Buffer.zeros((4, 3)), {})
+def test_a_buffer_of_another_layout_is_converted_with_a_warning(lib, device):
+    y, points = tombac.Buffer(np.zeros(1)), tombac.Buffer.zeros((2, 3))
+    with pytest.warns(RuntimeWarning, match="float32.*float64") as warned:
+        lib.saxpy([3], y, 1)
+    with pytest.warns(RuntimeWarning, match="padded"):
+        lib.push(points, {"shift": (1, 2, 3), "order": [1, 0]})
+    assert warned[0].filename == __file__
+    exactly(y.numpy(), [3], "f8")
+    same(points.numpy(), [1, 2, 3] * 2)
+
+
+def test_a_texture_of_bytes_serves_an_integer_argument(device):
+    source = """#include <metal_stdlib>
+    kernel void k(metal::texture2d<uint, metal::access::read_write> t) { t.write(t.read(uint2(0)) + 1, uint2(0)); }"""
+    cells = tombac.Texture(np.uint8([[7]]))
+    tombac.compile(source).k(cells)
+    exactly(cells.numpy(), [[8]], "u1")
 
 
 def test_timing_and_tracing(lib, device, tmp_path):
