@@ -1,7 +1,8 @@
 # `./dev bench`. Peers are found when it runs, so a build can move to a machine that has other ones.
 find_path(OPENCL_INCLUDE CL/cl.h)
-if(NOT OPENCL_INCLUDE)
-    message(STATUS "The benchmarks need the OpenCL headers (opencl-c-headers), so there is no 'bench' target")
+find_path(GLES_INCLUDE GLES3/gl3.h)
+if(NOT OPENCL_INCLUDE OR NOT GLES_INCLUDE)
+    message(STATUS "The benchmarks need headers (opencl-c-headers, libgles-dev), so there is no 'bench' target")
     return()
 endif()
 

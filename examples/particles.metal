@@ -35,3 +35,21 @@ kernel void advance(device particle *particles, device uint *copies, constant ui
     particles[i] = p;
     copies[i] = p.life ? 1 : p.generation < last_generation ? luck >> 29 : 0;
 }
+
+struct spark {
+    float4 position [[position]];
+    float size [[point_size]];
+    float3 colour;
+};
+
+vertex spark place_spark(uint i [[vertex_id]], const device particle *particles)
+{
+    const particle p = particles[i];
+    const float3 colours[] = {float3(1, 0.8f, 0.4f), float3(1, 0.35f, 0.1f), float3(0.3f, 0.4f, 1)};
+    return {float4(3 * p.position + float2(0, 0.25f), 0, 1), 3, colours[p.generation - 1] * min(p.life, 12u) / 60};
+}
+
+fragment float4 glow(spark in [[stage_in]], float2 within [[point_coord]])
+{
+    return float4(in.colour * saturate(1 - 2 * distance(within, 0.5f)), 0);
+}

@@ -17,6 +17,7 @@ typedef struct scene {
     tbc_regions *regions;
     const tbc_regions_info *tiles;
     tbc_compute_pipeline *append_tiles, *painter;
+    tbc_render_pipeline *quads;
     tbc_buffer *appended, *counter, *work_set;
 } scene;
 
@@ -71,6 +72,19 @@ static void paint_selected(const scene *s, tbc_command_buffer *commands)
     tbc_compute_encoder_end(encoder);
 }
 
+static void paint_quads(const scene *s, tbc_command_buffer *commands)
+{
+    const uint32_t across = (uint32_t)s->tiles->columns;
+    tbc_render_encoder *encoder =
+        tbc_render_encoder_begin(commands, &(tbc_render_pass_desc){.colors[0] = {s->image, .load = TBC_LOAD_LOAD}});
+    tbc_render_encoder_set_pipeline(encoder, s->quads);
+    tbc_render_encoder_set_buffer(encoder, TBC_STAGE_VERTEX, s->tiles->flags, 0, 0);
+    tbc_render_encoder_set_bytes(encoder, TBC_STAGE_VERTEX, &across, sizeof across, 1);
+    tbc_render_encoder_set_texture(encoder, TBC_STAGE_FRAGMENT, s->mask, 0);
+    tbc_render_encoder_draw(encoder, &(tbc_draw_desc){.count = (size_t)6 * across * across});
+    tbc_render_encoder_end(encoder);
+}
+
 static const struct {
     const char *name, *kernel;
     void (*encode)(const scene *s, tbc_command_buffer *commands);
@@ -80,6 +94,7 @@ static const struct {
     {"box", "in_box", paint_box},
     {"append", "in_appended", paint_appended},
     {"scan", "in_selected", paint_selected},
+    {"quads", NULL, paint_quads},
 };
 enum { STRATEGIES = sizeof strategies / sizeof *strategies };
 
@@ -137,7 +152,7 @@ static void compare_strategies(scene *s, tbc_library *library)
         mark(s, percents[row]);
         printf("%4zu%%", percents[row]);
         for (size_t i = 0; i < STRATEGIES; i++) {
-            s->painter = make_pipeline(s->queue, library, strategies[i].kernel);
+            s->painter = strategies[i].kernel ? make_pipeline(s->queue, library, strategies[i].kernel) : NULL;
             printf("%12.1f", paint(s, i, i ? other : first) * 1e6);
             require(!i || memcmp(first, other, bytes) == 0, "every strategy gives the same picture");
             tbc_compute_pipeline_release(s->painter);
@@ -166,10 +181,16 @@ int main(int argc, char **argv)
     s.work_set = make_buffer(s.queue, sizeof(tbc_work_set), NULL);
     tbc_library *library = load_library("sparse_regions.metal");
     s.append_tiles = make_pipeline(s.queue, library, "append_tiles");
+    const tbc_render_pipeline_desc quads = {.library = library,
+                                            .vertex_name = "tile_corner",
+                                            .fragment_name = "in_quads",
+                                            .colors[0].format = TBC_FORMAT_RGBA8_UNORM};
+    s.quads = MUST(tbc_render_pipeline_create(device, &quads, &error));
 
     compare_strategies(&s, library);
 
     tbc_compute_pipeline_release(s.append_tiles);
+    tbc_render_pipeline_release(s.quads);
     tbc_library_release(library);
     tbc_buffer_release(s.appended);
     tbc_buffer_release(s.counter);

@@ -1,9 +1,16 @@
-// Five ways to paint ripples where a small mask says so. The image starts clear.
+// Six ways to paint ripples where a small mask says so. The image starts clear.
 #include <metal_stdlib>
 #include <tombac/append.h>
 using namespace metal;
 
 constant uint tile = 128, mask_scale = 16;
+
+static float4 ripples(texture2d<float, access::read> mask, uint2 texel)
+{
+    const float wave = 0.5f + 0.5f * cos(length(float2(texel % tile) - 63.5f) / 3);
+    const float3 colour = mix(float3(0.1f, 0.2f, 0.6f), float3(1, 0.8f, 0.3f), wave);
+    return float4(colour, 1) * mask.read(texel / mask_scale).r;
+}
 
 struct canvas {
     texture2d<float, access::write> image [[texture(0)]];
@@ -11,9 +18,7 @@ struct canvas {
 
     void paint(uint2 texel) const
     {
-        const float wave = 0.5f + 0.5f * cos(length(float2(texel % tile) - 63.5f) / 3);
-        const float3 colour = mix(float3(0.1f, 0.2f, 0.6f), float3(1, 0.8f, 0.3f), wave);
-        image.write(float4(colour, 1) * mask.read(texel / mask_scale).r, texel);
+        image.write(ripples(mask, texel), texel);
     }
 };
 
@@ -51,4 +56,18 @@ kernel void in_appended(canvas on, const device uint2 *tiles, uint2 group [[thre
 kernel void in_selected(canvas on, const device uint2 *tiles, uint3 at [[thread_position_in_grid]])
 {
     on.paint(tiles[at.y] + at.xz);
+}
+
+// Two triangles for each tile, made from the vertex's number. An idle tile is put behind the far plane.
+vertex float4 tile_corner(uint id [[vertex_id]], const device uint *flags, constant uint &across)
+{
+    const uint2 corners[] = {uint2(0, 0), uint2(1, 0), uint2(0, 1), uint2(0, 1), uint2(1, 0), uint2(1, 1)};
+    const uint number = id / 6;
+    const float2 unit = float2(uint2(number % across, number / across) + corners[id % 6]) / across;
+    return float4(2 * unit.x - 1, 1 - 2 * unit.y, flags[number] ? 0.5f : 2, 1);
+}
+
+fragment float4 in_quads(float4 position [[position]], texture2d<float, access::read> mask)
+{
+    return ripples(mask, uint2(position.xy));
 }

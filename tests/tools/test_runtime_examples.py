@@ -15,7 +15,8 @@ from driver import TOOL
         ("variants 1001", ["variants-tuning.json"]),
         ("sparse_regions 384", ["sparse_regions.png"]),
         ("points_in_sphere 5001", []),
-        ("particles 301 45", []),
+        ("particles 301 45", [f"particles-00{i}.png" for i in range(4)]),
+        ("mesh 90", ["mesh.png"]),
     ],
 )
 def test_example(device, tmp_path, line, written):
@@ -24,4 +25,4 @@ def test_example(device, tmp_path, line, written):
     subprocess.run(
         [TOOL.parent / "examples" / name, *arguments], cwd=tmp_path, env=environment, check=True, timeout=300
     )
-    assert [path.name for path in tmp_path.iterdir()] == written
+    assert sorted(path.name for path in tmp_path.iterdir()) == written
