@@ -32,6 +32,6 @@ typedef struct tbc_kernel {
 
 // Each consumes the module and appends the code. What a target cannot do, it refuses through tbc_refuse.
 void tbc_spmd_compile(tbc_kernel *kernel, tbc_text *shared_object);
-void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *ptx);
+void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out);
 
 #endif

@@ -146,6 +146,8 @@ static bool wait_until(tbc_command_buffer *commands, const atomic_bool *flag, do
         return *flag;
     tbc_bell *bell = &commands->queue->progress;
     double start = tbc_trace_clock();
+    if (flag == &commands->finished && isinf(deadline))
+        tbc_queue_help_finish(commands->queue, commands);
     for (unsigned seen = tbc_bell_peek(bell); !*flag && tbc_bell_wait(bell, seen, deadline);)
         seen = tbc_bell_peek(bell);
     tbc_trace_host(start, "wait %s", commands->object.label);

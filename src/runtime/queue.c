@@ -1,7 +1,8 @@
 // A queue has two threads. The starter takes committed command buffers in order, waits for their events and submits
 // their batches. The finisher follows it: it waits for the device, signals events and runs handlers, so a slow handler
-// never holds up the device. Two short cuts save a hand-over each: a small command buffer for an idle GPU is started by
-// the thread that commits it, and a step that cannot block is done on the spot when the finisher has nothing left.
+// never holds up the device. Three short cuts save a hand-over each: a small command buffer for an idle GPU is started
+// by the thread that commits it, a step that cannot block is done on the spot when the finisher has nothing left, and a
+// thread that waits for a GPU does the finisher's work itself, short of handlers.
 #include "runtime/queue.h"
 
 #include "runtime/object.h"
@@ -15,6 +16,7 @@ enum {
 };
 
 static const double CANCEL_INTERVAL = 0.05, INTERRUPT_INTERVAL = 1e-3;
+static const double WAITER_HEAD_START = 3e-6; // Less than any work takes on a GPU.
 
 // Becomes NULL when this thread itself destroys its queue.
 static _Thread_local tbc_queue *current;
@@ -221,24 +223,64 @@ static void *run_starter(void *argument)
     return NULL;
 }
 
+// Needs the lock. Whoever gets a step clears `finishing` when it is done.
+static tbc_step *take_pending(tbc_queue *queue)
+{
+    tbc_step *step = queue->finishing ? NULL : queue->first_pending;
+    if (step) {
+        queue->first_pending = step->next_pending;
+        queue->finishing = true;
+    }
+    return step;
+}
+
+static void await_work(tbc_queue *queue, unsigned seen)
+{
+    tbc_bell_wait(&queue->finisher.work, seen, INFINITY);
+    double until = queue->device->backend->finish ? tbc_deadline(WAITER_HEAD_START) : 0;
+    while (tbc_now() < until) {
+    }
+}
+
 static void *run_finisher(void *argument)
 {
     current = argument;
-    while (current && !current->closing) {
+    for (tbc_step *step = NULL; current && !current->closing;) {
         tbc_queue *queue = current;
         unsigned seen = tbc_bell_peek(&queue->finisher.work);
         pthread_mutex_lock(&queue->lock);
-        tbc_step *step = queue->first_pending;
-        queue->first_pending = step ? step->next_pending : NULL;
+        queue->finishing &= !step;
+        step = take_pending(queue);
         pthread_mutex_unlock(&queue->lock);
         if (step)
             finish_step(queue, step);
         else if (!queue->closing)
-            tbc_bell_wait(&queue->finisher.work, seen, INFINITY);
+            await_work(queue, seen);
         if (step && current)
             queue->pending--;
     }
     return NULL;
+}
+
+void tbc_queue_help_finish(tbc_queue *queue, const tbc_command_buffer *commands)
+{
+    if (!queue->device->backend->finish)
+        return;
+    bool helped = false;
+    pthread_mutex_lock(&queue->lock);
+    while (!commands->finished && !queue->finishing && queue->first_pending && !queue->first_pending->callbacks) {
+        tbc_step *step = take_pending(queue);
+        pthread_mutex_unlock(&queue->lock);
+        finish_step(queue, step);
+        queue->pending--;
+        pthread_mutex_lock(&queue->lock);
+        queue->finishing = false;
+        helped = true;
+    }
+    bool more = helped && queue->first_pending;
+    pthread_mutex_unlock(&queue->lock);
+    if (more)
+        tbc_bell_ring(&queue->finisher.work);
 }
 
 // The child of a fork has none of the threads, and none of the work that was in flight.
@@ -250,7 +292,7 @@ static void restart_after_fork(tbc_queue *queue)
         queue->starter = queue->finisher = (tbc_queue_thread){0};
         queue->first = NULL;
         queue->first_pending = NULL;
-        queue->starting = queue->running = false;
+        queue->starting = queue->finishing = queue->running = false;
         queue->pending = queue->unfinished = 0;
         queue->generation = tbc_process_generation();
     }

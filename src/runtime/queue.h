@@ -32,6 +32,7 @@ struct tbc_queue {
     tbc_queue_thread starter, finisher;
     tbc_command_buffer *first, *last; // Enqueued and not yet started. The queue has a reference to each committed one.
     bool starting;                    // Some thread is starting a command buffer.
+    bool finishing;                   // Some thread is doing a pending step.
     tbc_step *first_pending, *last_pending;
     atomic_size_t pending;    // Steps that the finisher has been given and has not done.
     atomic_size_t unfinished; // Committed command buffers.
@@ -40,5 +41,7 @@ struct tbc_queue {
 bool tbc_queue_admit(tbc_queue *queue, tbc_error **err); // Starts its threads, and waits while it is full.
 void tbc_queue_forget(tbc_queue *queue, tbc_command_buffer *commands); // That one is being destroyed.
 bool tbc_queue_is_current(const tbc_queue *queue);                     // Whether this is one of its threads.
+// Does pending steps up to the end of `commands`, which the caller holds, for as long as the finisher is not needed.
+void tbc_queue_help_finish(tbc_queue *queue, const tbc_command_buffer *commands);
 
 #endif
