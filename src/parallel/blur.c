@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "parallel/blur_plan.h"
-#include "parallel/steps.h"
 #include "runtime/resource.h"
 
 enum { LINE = 128 }; // Of a GPU's cache, in bytes.

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "parallel/steps.h"
-
 enum { LONGEST_SUM = 1024 };
 
 // The sum of a Gaussian around `centre`, over the integers from `first` to `last`.
@@ -33,7 +31,7 @@ void tbc_blur_weights(const tbc_blur_shape *shape, uint32_t radius, float *weigh
 {
     const double reach = tbc_blur_radius(shape), all = radius ? mass(0, shape->sigma, -reach, reach) : 1;
     for (uint32_t i = 0; i <= radius; i++)
-        weights[i] = radius ? (float)(mass(0, shape->sigma, i, i < radius ? i : reach) / all) : 1;
+        weights[i] = radius ? (float)(mass(0, shape->sigma, i, i < radius ? fmin(i, reach) : reach) / all) : 1;
 }
 
 // Row r is a Gaussian around source row `origin + r * advance`.
@@ -110,9 +108,9 @@ static tbc_blur_plan *create(tbc_device *device, const tbc_blur_shape *shape, tb
         -reach * spacing, spacing, sigma, shape->cutoff * sigma + 0.5, shape->height, shape->edge == TBC_EDGE_CLAMP};
     const band up = {reach, 1 / spacing, sigma / spacing, reach, few, true};
     plan->shape = *shape;
-    plan->down = (tbc_column_filter){.height = few, .block_rows = TUNE("DOWN_ROWS", 4)};
-    plan->up = (tbc_column_filter){.height = shape->height, .block_rows = TUNE("UP_ROWS", 8)};
-    plan->radius = (uint32_t)fmin(tbc_blur_radius(shape), shape->width);
+    plan->down = (tbc_column_filter){.height = few, .block_rows = 4};
+    plan->up = (tbc_column_filter){.height = shape->height, .block_rows = 8};
+    plan->radius = (uint32_t)tbc_round_up((uint32_t)fmin(tbc_blur_radius(shape), shape->width), 4);
     const size_t across_bytes = (plan->radius + 1) * sizeof(float);
     float *across = malloc(across_bytes);
     if (across)

@@ -5,7 +5,7 @@ using namespace metal;
 constant uint options [[function_constant(TBC_TUNING_OPTIONS)]];
 constant uint simdgroups [[function_constant(TBC_TUNING_SIMDGROUPS)]]; // In a threadgroup.
 constant uint rows [[function_constant(TBC_TUNING_ROWS)]];   // How often a SIMD-group's 32 lanes take an item.
-constant uint width [[function_constant(TBC_TUNING_WIDTH)]]; // Of a digit, a record or half a blur.
+constant uint width [[function_constant(TBC_TUNING_WIDTH)]]; // Words in a record, a blur's radius, or parked rows.
 constant uint stride [[function_constant(TBC_TUNING_STEP)]]; // Units from one texel to the next.
 
 inline bool has(uint option)

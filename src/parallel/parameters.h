@@ -34,7 +34,7 @@ enum tbc_option {
 
 enum {
     TBC_CHAIN_LEVELS = 4,
-    TBC_MOST_SCAN_ROWS = 32,
+    TBC_MOST_SCAN_ROWS = 24,
     TBC_MOST_FLAG_ROWS = 1024, // In a tile.
     TBC_SORT_SIMDGROUPS = 8,
     TBC_MOST_SORT_ROWS = 20,

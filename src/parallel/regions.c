@@ -3,7 +3,13 @@
 #include "parallel/steps.h"
 #include "runtime/bindings.h"
 
-enum { DEFAULT_TILE = 128, DEFAULT_VERTICES = 6, MOST_SIDE = 1 << 24, UINT4 = 4 * sizeof(uint32_t) };
+enum {
+    DEFAULT_TILE = 128,
+    GROUP_THREADS = 256,
+    DEFAULT_VERTICES = 6,
+    MOST_SIDE = 1 << 24,
+    UINT4 = 4 * sizeof(uint32_t)
+};
 
 struct tbc_regions {
     tbc_object object;
@@ -35,7 +41,7 @@ static size_t largest_divisor(size_t number, size_t most)
 }
 
 // Wide threadgroups keep to few rows of memory.
-static tbc_regions_info info_from(const tbc_device *device, const tbc_regions_desc *desc)
+static tbc_regions_info info_from(const tbc_regions_desc *desc)
 {
     tbc_regions_info info = {
         .width = desc->width,
@@ -43,14 +49,10 @@ static tbc_regions_info info_from(const tbc_device *device, const tbc_regions_de
         .tile_width = desc->tile_width ? desc->tile_width : DEFAULT_TILE,
         .tile_height = desc->tile_height ? desc->tile_height : DEFAULT_TILE,
     };
-    const size_t threads = TUNE("REGION_THREADS", 256);
-    (void)device;
-    info.group_width =
-        desc->group_width
-            ? desc->group_width
-            : largest_divisor(info.tile_width, TBC_MIN(TUNE("W", 1024), threads / TBC_MAX(desc->group_height, 1)));
-    info.group_height =
-        desc->group_height ? desc->group_height : largest_divisor(info.tile_height, threads / info.group_width);
+    const size_t widest = GROUP_THREADS / TBC_MAX(desc->group_height, 1);
+    info.group_width = desc->group_width ? desc->group_width : largest_divisor(info.tile_width, widest);
+    const size_t tallest = GROUP_THREADS / info.group_width;
+    info.group_height = desc->group_height ? desc->group_height : largest_divisor(info.tile_height, tallest);
     info.columns = tbc_divide_up(info.width, info.tile_width);
     info.rows = tbc_divide_up(info.height, info.tile_height);
     return info;
@@ -83,7 +85,7 @@ tbc_regions *tbc_regions_create_sized(tbc_device *device, const tbc_regions_desc
     if (!regions)
         return NULL;
     tbc_regions_info *info = &regions->info;
-    *info = info_from(device, &desc);
+    *info = info_from(&desc);
     const size_t tiles = info->columns * info->rows;
     tbc_select_parameters *parameters = &regions->parameters;
     parameters->tiling =

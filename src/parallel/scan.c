@@ -1,15 +1,20 @@
 #include "parallel/steps.h"
 
+// On a GPU, small tiles put more of it to work on few items, and large ones hide the wait for notes.
+static tbc_tunings tunings_for(const tbc_call *call, uint32_t count)
+{
+    if (!call->on_gpu)
+        return (tbc_tunings){.simdgroups = 1, .rows = 1024};
+    return count <= 1 << 20
+               ? (tbc_tunings){.simdgroups = 8, .rows = 4}
+               : (tbc_tunings){.simdgroups = 4, .rows = TBC_MOST_SCAN_ROWS, .width = TBC_MOST_SCAN_ROWS / 2};
+}
+
 void tbc_scan_step(tbc_call *call, uint32_t options, tbc_count count, tbc_extent input, tbc_extent output,
                    tbc_extent total)
 {
     tbc_scan_parameters parameters = {.aligned = (tbc_extent_address(input) | tbc_extent_address(output)) % 16 == 0};
-    tbc_tunings tunings = {.simdgroups = 1, .rows = TUNE("CPU_ROWS", 1024)};
-    if (call->on_gpu && count.most > TUNE("FEW", 1 << 20))
-        tunings = (tbc_tunings){
-            .simdgroups = TUNE("SCAN_GROUPS", 8), .rows = TUNE("SCAN_ROWS", 15), .width = TUNE("PARK", 7)};
-    else if (call->on_gpu)
-        tunings = (tbc_tunings){.simdgroups = 8, .rows = TUNE("FEW_ROWS", 4)};
+    tbc_tunings tunings = tunings_for(call, count.most);
     tunings.width = output.buffer ? tunings.width : 0;
     tunings.options = options | (output.buffer ? TBC_OPTION_OUTPUT : 0);
     tbc_call_run(

@@ -1,7 +1,7 @@
 // Compaction, expansion and work sets.
 #include "parallel/steps.h"
 
-enum { WORD = sizeof(uint32_t), MOST_RECORD_BYTES = 1 << 20, FEW_ITEMS = 1 << 19 };
+enum { WORD = sizeof(uint32_t), MOST_RECORD_BYTES = 1 << 20 };
 
 size_t tbc_capacity_of(size_t given, tbc_buffer_ref place, size_t item_size, size_t unlimited)
 {
@@ -53,7 +53,7 @@ static tbc_selection read_selection(tbc_call *call, const tbc_select_desc *desc,
 void tbc_compact_step(tbc_call *call, tbc_selection *s)
 {
     // With few items, small tiles put more of a GPU to work.
-    const uint32_t gpu_rows = s->count.most > TUNE("FEW", FEW_ITEMS) ? 32 : TUNE("FLAG_ROWS", 4);
+    const uint32_t gpu_rows = s->count.most <= 1 << 14 ? 1 : s->count.most <= 1 << 19 ? 4 : 32;
     tbc_tunings tunings = {.simdgroups = call->on_gpu ? 8 : 1, .rows = call->on_gpu ? gpu_rows : TBC_MOST_FLAG_ROWS};
     tunings.options = s->options;
     tunings.width = s->record_words;
@@ -83,7 +83,7 @@ void tbc_compact_sized(tbc_command_buffer *commands, const tbc_select_desc *give
 
 tbc_pass tbc_search_pass(const tbc_call *call, size_t values)
 {
-    const tbc_tunings tunings = call->on_gpu ? (tbc_tunings){.simdgroups = 8, .rows = TUNE("SEARCH_ROWS", 8)}
+    const tbc_tunings tunings = call->on_gpu ? (tbc_tunings){.simdgroups = 8, .rows = 8}
                                              : (tbc_tunings){.simdgroups = 1, .rows = TBC_SIMD_WIDTH - 1};
     const size_t groups = tbc_divide_up(values, tunings.simdgroups * tunings.rows * TBC_SIMD_WIDTH);
     return (tbc_pass){.tunings = tunings, .groups = {TBC_MAX(groups, 1), 1, 1}};

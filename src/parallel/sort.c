@@ -58,13 +58,12 @@ void tbc_sort_step(tbc_call *call, uint32_t options, uint32_t key_bits, tbc_coun
     if (!count.most)
         return;
     const bool in_place = is_same(given.keys, sorted.keys) || is_same(given.values, sorted.values);
-    uint32_t passes =
-        (uint32_t)tbc_divide_up(key_bits, call->on_gpu ? TBC_GPU_DIGIT_BITS : TUNE("DIGIT", TBC_CPU_DIGIT_BITS));
+    uint32_t passes = (uint32_t)tbc_divide_up(key_bits, call->on_gpu ? TBC_GPU_DIGIT_BITS : TBC_CPU_DIGIT_BITS);
     passes = in_place ? TBC_MAX(passes, 2) : passes;
     const uint32_t digit_bits = (uint32_t)tbc_divide_up(key_bits, passes);
     sorter s = {.call = call, .count = count, .tunings.options = options, .parameters.count = count.most};
     if (call->on_gpu)
-        s.tunings = (tbc_tunings){.options = options, .rows = TUNE("SORT_ROWS", 16)};
+        s.tunings = (tbc_tunings){.options = options, .rows = TBC_MOST_SORT_ROWS};
     s.parameters.tile_size = tile_size_of(&s);
     s.parameters.tiles = (uint32_t)tbc_divide_up(count.most, s.parameters.tile_size);
 

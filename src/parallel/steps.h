@@ -3,9 +3,6 @@
 #define TBC_PARALLEL_STEPS_H
 
 #include "parallel/call.h"
-#include "runtime/process.h"
-
-#define TUNE(name, value) ((uint32_t)tbc_setting_number("TUNE_" name, value))
 
 void tbc_scan_step(tbc_call *call, uint32_t options, tbc_count count, tbc_extent input, tbc_extent output,
                    tbc_extent total);

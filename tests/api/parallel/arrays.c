@@ -2,8 +2,8 @@
 
 // clang-format off
 static const size_t sizes[] = {
-    0, 1, 2, 31, 32, 33, 129, 1023, 1025, 4096, 4097, 8191, 8192, 8193, 16385, 32768, 32769, 100000,
-    (1 << 18) + 1, (1 << 20) + 1, (1 << 20) + (1 << 16),
+    0, 1, 2, 31, 32, 33, 129, 257, 1023, 1025, 4096, 4097, 5121, 8192, 8193, 16385, 32768, 32769, 100000,
+    (1 << 19) + 1, (1 << 20) + 1, 88 * 12288, 88 * 12288 + 1,
 };
 // clang-format on
 
@@ -41,7 +41,7 @@ void finish(tbc_command_buffer *commands)
 
 size_t size_count(void)
 {
-    return getenv("FEW") ? 15 : COUNT_OF(sizes);
+    return COUNT_OF(sizes);
 }
 
 size_t size_at(size_t index)

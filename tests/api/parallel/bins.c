@@ -81,7 +81,7 @@ TEST(parallel_bins_sort_points_and_find_those_in_a_volume)
     tbc_bins *bins = KEEP(tbc_bins, tbc_bins_create(device, &grid, &error));
     const tbc_bins_info *info = tbc_bins_get_info(bins);
     assert_true(info->cells.width == CELLS_X && info->cells.height == CELLS_Y && info->cell_count == CELLS);
-    const size_t counts[] = {getenv("FEW") ? 5000 : grid.capacity, 0, 1, 4097};
+    const size_t counts[] = {grid.capacity, 0, 1, 4097};
     for (size_t trial = 0; trial < COUNT_OF(counts); trial++) {
         seed(trial);
         const size_t count = counts[trial], stride = trial == 3 ? 4 : 3;

@@ -57,14 +57,14 @@ static void check_sorts(tbc_sort_desc desc, bool in_place, size_t most)
 
 TEST(parallel_sort_is_stable_for_every_type)
 {
-    check_sorts((tbc_sort_desc){0}, false, 300000);
+    check_sorts((tbc_sort_desc){0}, false, 100000);
     check_sorts((tbc_sort_desc){.type = TBC_SCALAR_INT}, true, 40000);
     check_sorts((tbc_sort_desc){.type = TBC_SCALAR_FLOAT}, true, 40000);
 }
 
 TEST(parallel_sort_compares_only_the_key_bits)
 {
-    check_sorts((tbc_sort_desc){.key_bits = 1}, true, 5000);
-    check_sorts((tbc_sort_desc){.key_bits = 8}, false, 5000);
-    check_sorts((tbc_sort_desc){.key_bits = 23}, true, 5000);
+    check_sorts((tbc_sort_desc){.key_bits = 1}, true, 6000);
+    check_sorts((tbc_sort_desc){.key_bits = 8}, false, 6000);
+    check_sorts((tbc_sort_desc){.key_bits = 23}, true, 6000);
 }
