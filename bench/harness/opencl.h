@@ -12,9 +12,16 @@
     X(GetDeviceIDs)                                                                                                    \
     X(CreateContext)                                                                                                   \
     X(CreateCommandQueue)                                                                                              \
-    X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel)                \
-        X(SetKernelArg) X(ReleaseKernel) X(CreateBuffer) X(CreateImage) X(ReleaseMemObject) X(EnqueueNDRangeKernel)    \
-            X(EnqueueReadBuffer) X(Finish) X(GetEventProfilingInfo) X(ReleaseEvent)
+    X(CreateProgramWithSource)                                                                                         \
+    X(BuildProgram)                                                                                                    \
+    X(GetProgramBuildInfo)                                                                                             \
+    X(ReleaseProgram)                                                                                                  \
+    X(CreateKernel)                                                                                                    \
+    X(SetKernelArg)                                                                                                    \
+    X(ReleaseKernel)                                                                                                   \
+    X(CreateBuffer)                                                                                                    \
+    X(CreateImage)                                                                                                     \
+    X(ReleaseMemObject) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) X(Finish) X(GetEventProfilingInfo) X(ReleaseEvent)
 
 typedef struct bench_opencl {
 #define X(name) __typeof__(&cl##name) name; // NOLINT(bugprone-macro-parentheses)

@@ -16,5 +16,4 @@ struct Report {
     } while (0)
 
 // `one` is 1, which the compiler cannot know. `memory` is 1024 zero bytes.
-#define CHECKS                                                                                                         \
-    kernel void checks(device Report &report, constant int &one, device char *memory)
+#define CHECKS kernel void checks(device Report &report, constant int &one, device char *memory)
