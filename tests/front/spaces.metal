@@ -8,6 +8,30 @@ template <typename T> int by_template(constant T *) { return 4; }
 int by_reference(thread float &) { return 1; }
 int by_reference(const device float &) { return 2; }
 
+int mixed(thread int &, int) { return 1; }
+template <typename T> int mixed(const device T &, int) { return 2; }
+template <typename T> int mixed(const threadgroup T &, int) { return 3; }
+int mixed_pointer(thread float *) { return 1; }
+template <typename T> int mixed_pointer(const device T *);
+template <typename T> int mixed_pointer(const device T *) { return 2; }
+int mixed_pointer(const device half *) { return 3; }
+
+struct Mixed {
+    int value;
+    Mixed() device : value(2) {}
+    Mixed() thread : value(1) {}
+    int kind(int) thread { return 1; }
+    template <typename T> int kind(T) const device { return 2; }
+};
+
+struct Outlined {
+    thread int *total;
+    thread Outlined(thread int *to, int step = 1);
+    ~Outlined();
+};
+thread Outlined::Outlined(thread int *to, int step) : total(to) { *total += step; }
+Outlined::~Outlined() { *total *= 10; }
+
 template <typename T> struct Space { static constant constexpr int id = 0; };
 template <typename T> struct Space<thread T> { static constant constexpr int id = 1; };
 template <typename T> struct Space<device T> { static constant constexpr int id = 2; };
@@ -39,6 +63,12 @@ struct Cell : Base {
     int member_space() const device { return by_template(&value) + 10 * by_template(&this->inherited) + 100 * base_kind(); }
     device float &operator[](int i) device { return i ? value : inherited; }
     float shadowed(float value) device { return value + inherited + this->value; }
+    float inner() const device
+    {
+        struct Local { float value; } local = {1};
+        auto [inherited] = local;
+        return [&](float value) { return value + inherited; }(20) + value;
+    }
     operator int() const thread { return 1; }
     operator int() const device { return 2; }
 };
@@ -62,13 +92,14 @@ struct Defaulted {
 struct Filled { int a = 7; };
 constant Filled filled[2] = {};
 constant long pair[2] = {4, 5};
+constant uint2 tile_size = uint2(2, 3);
 typedef threadgroup float Row[4];
 
 CHECKS
 {
     device float *floats = (device float *)memory;
     device Cell *cells = (device Cell *)(memory + 64);
-    threadgroup float tile[2][3], single, *pointer = &single;
+    threadgroup float tile[tile_size.x][tile_size.y], single, *pointer = &single;
     alignas(32) threadgroup int zeroed[3] = {0};
     threadgroup Cell parked[2];
     threadgroup Stored stored;
@@ -78,6 +109,13 @@ CHECKS
 
     EXPECT(int4(by_template(&own), by_template(floats), by_template(pointer), by_template(fixed)) == int4(1, 2, 3, 4));
     EXPECT(int2(by_reference(own), by_reference(floats[0])) == int2(1, 2));
+    int count = 0;
+    EXPECT(int3(mixed(count, 0), mixed(floats[0], 0), mixed(zeroed[0], 0)) == int3(1, 2, 3));
+    EXPECT(int3(mixed_pointer(&own), mixed_pointer(floats), mixed_pointer((device half *)memory)) == int3(1, 2, 3));
+    Mixed made;
+    EXPECT(int3(made.value, made.kind(0), ((device Mixed *)memory)->kind(0)) == int3(1, 1, 2));
+    { Outlined scoped(&count, 4); }
+    EXPECT(count == 40);
     tile[1][2] = 3;
     row[one] = 8;
     *pointer = 2;
@@ -92,6 +130,7 @@ CHECKS
     EXPECT(cells->member_space() == 222);
     cells[0][0] = 10;
     EXPECT(cells->shadowed(100) == 113);
+    EXPECT(cells->inner() == 24);
     EXPECT(int2(int(cell), int(cells[0])) == int2(1, 2));
 
     stored = Stored{4};

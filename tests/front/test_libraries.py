@@ -103,6 +103,18 @@ def test_files_link_and_keep_their_own_helpers(tombac_cpu):
     tombac_cpu("info a.metal")
 
 
+def test_a_class_is_constructed_by_another_file(tombac_cpu):
+    write(
+        tombac_cpu,
+        {
+            "seed.h": "struct Seed { int value; thread Seed(int from); };",
+            "seed.metal": '#include "seed.h"\nthread Seed::Seed(int from) : value(from + 1) {}',
+            "main.metal": '#include "seed.h"\n#define VALUE Seed(4).value\n' + STORE,
+        },
+    )
+    assert value_of(tombac_cpu, "main.metal seed.metal") == 5
+
+
 def test_only_the_functions_that_use_a_deferred_feature_are_refused(tombac_cpu):
     file = tombac_cpu.source("""
     using namespace raytracing;

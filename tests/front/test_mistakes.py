@@ -14,6 +14,12 @@ MISTAKES = {
     "long long": ("unsigned @long long f();", "'long long' is not supported"),
     "goto": ("void f() { @goto end; end:; }", "'goto' is not supported"),
     "no space": ("void f(float4 @*p);", "needs an address space"),
+    "no space for a class": ("struct S {};\nvoid f(const S @&s);", "needs an address space"),
+    "no space for a result": ("void @*f();", "needs an address space"),
+    "no space in a cast": ("int f(device float *p) { return *(const int @*)p; }", "needs an address space"),
+    "long double": ("float f() { return @1.0L; }", "'double' is not supported"),
+    "double vector": ("void f() { @double2 v; }", "'double2' is not supported"),
+    "vector as a condition": ("void f(float4 v) { if (@v > 0) {} }", "type 'bool4' is not"),
     "no space by typedef": ("typedef float *P;\nkernel void k(P @p) {}", "needs an address space"),
     "device to thread": ("void f(device float *p) { thread float *q = p; }", "cannot change address space"),
     "thread to device": ("void f(thread float *p) { *(device float *)p = 1; }", "cannot change address space"),
@@ -21,19 +27,23 @@ MISTAKES = {
         "void g(thread int *p) {}\nvoid f(threadgroup int *p) { g(p); }",
         "threadgroup to thread",
     ),
+    "bound as thread": ("void g(thread int &x) {}\nvoid f(device int *p) { g(*p); }", "cannot change address space"),
     "wrong overload": (
-        "void g(thread int &) {}\ntemplate <class T> void g(const device T &) {}\nvoid f(device int *p) { g(*p); }",
-        "cannot change address space",
-    ),
-    "wrong method": (
-        "struct S { void g(int) thread {} template <class T> void g(T) const device {} };\n"
-        "void f(device S *p) { p->g(1); }",
+        "struct S { static void g(thread int &) {} template <class T> static void g(const device T &) {} };\n"
+        "void f(device int *p) { S::g(*p); }",
         "cannot change address space",
     ),
     "misspelt": ("float f(float scale) { return @scael; }", "did you mean 'scale'"),
     "constant to device": ("void f(constant float *p) { device float *@q = p; }", "'constant float *'"),
     "write to constant": ("void f(constant float *p) { *p @= 1; }", "read-only"),
     "write to constant swizzle": ("void f(constant float4 &v) { v.xy = 1; }", "cannot"),
+    "write to a sampled texture": ("void f(texture2d<float> t) { t.@write(1, uint2(0)); }", "with access::write"),
+    "read of a written texture": ("void f(texture1d<int, access::write> t) { t.@read(0u); }", "with access::read"),
+    "sample of a read texture": (
+        "void f(texture2d<half, access::read> t, sampler s) { t.@sample(s, float2(0)); }",
+        "with access::sample",
+    ),
+    "variable length": ("kernel void k(constant int &n) { threadgroup int @t[n]; }", "must be a constant"),
     "mutable global": ("int @counter;", "constant address space"),
     "mutable static": ("void f() { @static int calls; }", "must be constant"),
     "implicit vector conversion": ("int4 f(float4 v) { return @v; }", "'float4' to function return type 'int4'"),
@@ -42,7 +52,7 @@ MISTAKES = {
     "repeated lane": ("void f(float4 v) { v.@xx = 1; }", "repeats a component"),
     "assigned temporary": ("void f(float4 v, bool c) { (c ? v.xy : v.zw) = 1; }", "'='"),
     "different constructors": (
-        "struct S { int x; S() thread : x(1) {}\nS() @device : x(2) {} };",
+        "struct S { int x; S() thread : x(1) {}\nS() @threadgroup : x(2) {} }; kernel void k() { threadgroup S s; }",
         "cannot choose a constructor",
     ),
     "constant with a value": ("constant int c [[function_constant(0)]] @= 1;", "cannot have an initialiser"),
@@ -68,6 +78,11 @@ def test_mistake(tombac_cpu, name):
     assert f"{file}:{len(lines)}:{column}" in first_error
     assert "__tbc" not in result.stderr
     assert "opencl" not in result.stderr
+
+
+def test_a_template_argument_in_a_name_is_checked_too(tombac_cpu):
+    file = tombac_cpu.source("template <typename T> kernel void k(device T *out) {}")
+    tombac_cpu(f"run {file} k<double> out=1", status=COMPILE_ERROR).says("'double' is not supported")
 
 
 def test_a_list_that_is_too_long_for_its_vector_is_not_cut(tombac_cpu):

@@ -11,6 +11,14 @@ template <typename V> void set_middle(thread V &v) { v.yz = v.zy; }
 template <typename T, short N> short length_of(vec<T, N>) { return N; }
 template <typename To, typename From> To cast(From value) { return static_cast<To>(value); }
 
+float last(float2 v) { return v.y; }
+float last(float3 v) { return v.z; }
+struct Sized {
+    float size;
+    Sized(float2 v) : size(v.y) {}
+    Sized(float4 v) : size(v.w) {}
+};
+
 struct Wrapped {
     float value;
     operator float() const { return value; }
@@ -49,6 +57,12 @@ CHECKS
     v.xy = v.zw = int2(7, 8);
     EXPECT(v == int4(7, 8, 7, 8));
     EXPECT(length_of(v.xxy) == 3);
+    EXPECT(max(v.xy += 1, 0).y + (v.zw = 3).x == 12);
+    EXPECT(last({1, 2, one}) + last({4, 5,}) == 6);
+    Sized sized({1, 2, 3, 4});
+    EXPECT(sized.size + Sized({1, 2}).size == 6);
+    assert(one == 1);
+    v.a = 8;
 
     Named named = {.xy = float2(1, 2), .rgb = float3(3, 4, 5), .a = 6};
     named.rgb.xy = named.xy.yx;

@@ -101,6 +101,10 @@ static void instantiate(tbc_unit *unit, const char *name, tbc_tokens *tail)
     tbc_tokens written = tbc_lex(file, name, file->size);
     tbc_span expanded =
         tbc_expand_all(&unit->preprocessor->expander, (tbc_span){written.items, written.items + written.count - 1});
+    size_t known = unit->errors.count;
+    tbc_reject_words(unit, expanded);
+    if (unit->errors.count > known)
+        tbc_stop_at(written.items, "%s", unit->errors.items[known].message);
     tbc_rewrite_literals(expanded);
     tbc_select_named_in(unit, expanded);
     const char *text = tbc_rewritten(expanded), *annotation = tbc_quote(tbc_format(TBC_ENTRY_ANNOTATION "%s", name));

@@ -76,8 +76,11 @@ const char *tbc_in_metal_words(const char *text)
         {"unsigned (char|short|int|long)", "u1"},
         {"(__tbc_types::)?\\<vector<([a-z]+) ?\\[([234])]>", "23"},
         {"(__tbc_types::)?packed_vector<([a-z]+[234])>", "packed_2"},
+        {"'[^']*__(tbc|mask|value|column|row|square)[^']*' \\(aka ('[^']*')\\)", "2"},
         {"__tbc_type_", ""},
         {"'([^']*)' \\(aka '\\1'\\)", "'1'"},
+        {"^.* '(double[234](x[234])?)'; did you mean .*", "'1' is not supported in Metal; use 'float'"},
+        {"^variably modified type .*", "the length of an array must be a constant, and not a function constant"},
         {"^no member named '__[gs]et' in (.*)", "1 is not a vector, and has no member of this name"},
         {"^no matching member function for call to '__set'", "this swizzle cannot be assigned"},
     };
@@ -95,6 +98,22 @@ static void explain(const tbc_message *message, const tbc_token *token, tbc_diag
         TBC_PUSH(*diagnostics, tbc_diagnostic_at(token->spelled, TBC_SEVERITY_NOTE, "expanded from this macro"));
 }
 
+// clang's notes name the concept of texture/classes.h that a call failed.
+static const char *lacking_access(const tbc_message *message, const tbc_message *end)
+{
+    static const char *const lacks[][2] = {
+        {"satisfy 'readable'",
+         "cannot read this texture; declare it with access::read, access::read_write or access::sample"},
+        {"satisfy 'writable'", "cannot write this texture; declare it with access::write or access::read_write"},
+        {"satisfy 'samplable'", "cannot sample this texture; declare it with access::sample"},
+    };
+    for (const tbc_message *note = message + 1; note < end; note++)
+        for (size_t i = 0; i < TBC_COUNT(lacks); i++)
+            if (strstr(note->text, lacks[i][0]))
+                return lacks[i][1];
+    return NULL;
+}
+
 // One inside the standard library is shown where the user's code led to it.
 static void explain_with_notes(const tbc_message *message, const tbc_message *end, tbc_diagnostics *diagnostics)
 {
@@ -103,7 +122,10 @@ static void explain_with_notes(const tbc_message *message, const tbc_message *en
         placed++;
     if (placed == end && message->severity != TBC_SEVERITY_ERROR)
         return;
-    explain(message, placed < end ? placed->token : NULL, diagnostics);
+    tbc_message clearer = *message;
+    if (lacking_access(message, end))
+        clearer.text = lacking_access(message, end);
+    explain(&clearer, placed < end ? placed->token : NULL, diagnostics);
     unsigned notes = 0;
     for (const tbc_message *note = placed + 1; note < end && notes < MAX_NOTES; note++) {
         if (note->token && !strstr(note->text, "'__tbc::")) {

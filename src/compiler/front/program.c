@@ -190,6 +190,13 @@ static void unsaturate_variable_casts(LLVMModuleRef module)
     }
 }
 
+// A constructor or destructor that is defined outside its class is called by an alias, which no pass would inline.
+static void resolve_aliases(LLVMModuleRef module)
+{
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias; alias = LLVMGetNextGlobalAlias(alias))
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+}
+
 // Keeps the items of a list whose `variable` is needed.
 #define KEEP_NEEDED(list, needed)                                                                                      \
     do {                                                                                                               \
@@ -203,6 +210,7 @@ static void unsaturate_variable_casts(LLVMModuleRef module)
 void tbc_finish_program(tbc_front_program *program, size_t function_count)
 {
     survey whole = {.program = program};
+    resolve_aliases(program->module);
     take_initialisers(&whole);
     bool may_lack = tbc_lacks_definitions(program);
     reach needed = {0};

@@ -1,6 +1,6 @@
 // To clang, `thread` is the space that every other converts to. Metal has no such conversion, and one could hide a call
 // to the wrong overload, so the casts are looked for in the IR. One to a reference or to a method's object is how
-// copies work; it is a fault only where an overload for a named space was passed over.
+// copies work; it is a fault only where the reference is writable, or an overload for a named space was passed over.
 #include <llvm-c/DebugInfo.h>
 
 #include "compiler/front/modules.h"
@@ -39,6 +39,22 @@ static bool has_overload_for_a_named_space(const tbc_unit *unit, const char *nam
     return false;
 }
 
+// As `thread float &x` is. A const reference may stand for a copy.
+static bool is_writable_reference(const tbc_unit *unit, LLVMValueRef callee, const char *parameter_name)
+{
+    const char *name = tbc_source_name(callee);
+    bool found = false;
+    TBC_EACH (each, unit->outline->all) {
+        const tbc_token *own = (*each)->kind == TBC_DECLARE_PARAMETER ? tbc_first_declarator(*each)->name : NULL;
+        if (!own || !tbc_is(own, parameter_name) || !is_named((*each)->parent, name))
+            continue;
+        if (!tbc_find_specifier(unit->outline, *each, "thread") || tbc_find_specifier(unit->outline, *each, "const"))
+            return false;
+        found = true;
+    }
+    return found;
+}
+
 static bool passes_as_thread(const tbc_unit *unit, LLVMValueRef call, LLVMValueRef cast)
 {
     LLVMValueRef callee = LLVMGetCalledValue(call);
@@ -49,9 +65,11 @@ static bool passes_as_thread(const tbc_unit *unit, LLVMValueRef call, LLVMValueR
     for (unsigned i = 0; i < LLVMCountParams(callee); i++) {
         if (LLVMGetOperand(call, i) != cast || LLVMGetEnumAttributeAtIndex(callee, i + 1, by_value))
             continue;
-        bool is_object = !strcmp(tbc_value_name(LLVMGetParam(callee, i)), "this");
+        const char *parameter = tbc_value_name(LLVMGetParam(callee, i));
+        bool is_object = !strcmp(parameter, "this");
         bool is_pointer = !is_object && !LLVMGetEnumAttributeAtIndex(callee, i + 1, reference);
-        if (is_pointer || has_overload_for_a_named_space(unit, tbc_source_name(callee), is_object))
+        if (is_pointer || is_writable_reference(unit, callee, parameter) ||
+            has_overload_for_a_named_space(unit, tbc_source_name(callee), is_object))
             return true;
     }
     return false;

@@ -72,6 +72,34 @@ template <class T> __TBC_INLINE constexpr const T &as_const(T &object)
     return object;
 }
 
+// Read-only access to what an argument refers or points to.
+template <class T> __TBC_INLINE constexpr const T *as_const_pointer(T *pointer)
+{
+    return pointer;
+}
+template <class Argument> using referent = __remove_reference_t(Argument);
+template <class Argument> using pointee = referent<decltype(*static_cast<Argument (*)()>(nullptr)())>;
+template <class T, class Like>
+concept writable_like = space_of<T> == space_of<Like> && !__is_const(T);
+
+// As a pack of template parameters, it keeps a call that gives template arguments from finding the template.
+enum class deduced_only {};
+
+// A braced list that converts only to a vector of its own length.
+template <class Make, int Lanes> struct exact_list {
+    Make make;
+
+    template <vector_of<Lanes> V> __TBC_INLINE constexpr operator V() const
+    {
+        return make(V());
+    }
+};
+template <class... Parts> __TBC_INLINE constexpr auto list_of(Parts... parts)
+{
+    auto make = [=]<class V>(V) __TBC_INLINE { return V(parts...); };
+    return exact_list<decltype(make), (lanes_of<Parts> + ...)>{make};
+}
+
 template <class T> __TBC_INLINE void assign(T &to, const plain<T> &from)
 {
     plain<T> &in_any_space = to;

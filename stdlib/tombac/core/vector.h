@@ -5,12 +5,12 @@
 
 // The compound assignments and steps of something that converts to, and is assigned from, a `__value`.
 #define __TBC_UPDATE(op, qualifier)                                                                                    \
-    __TBC_INLINE constexpr auto &operator op##=(__value other) qualifier                                               \
+    __TBC_INLINE constexpr decltype(auto) operator op##=(__value other) qualifier                                      \
     {                                                                                                                  \
         return *this = __value(*this) op other;                                                                        \
     }
 #define __TBC_UPDATE_STEP(op, qualifier)                                                                               \
-    __TBC_INLINE constexpr auto &operator op##op() qualifier                                                           \
+    __TBC_INLINE constexpr decltype(auto) operator op##op() qualifier                                                  \
     {                                                                                                                  \
         return *this = __value(*this) op __value(1);                                                                   \
     }                                                                                                                  \
@@ -106,13 +106,14 @@ template <class V, int... Lanes> struct swizzle {
     {
         return __value(whole[Lanes]...);
     }
-    __TBC_INLINE constexpr const swizzle &operator=(__value value) const
+    // It gives a vector, so that the result of an assignment serves wherever one does.
+    __TBC_INLINE constexpr __value operator=(__value value) const
     {
         int i = 0;
         ((whole[Lanes] = value[i++]), ...);
-        return *this;
+        return value;
     }
-    __TBC_INLINE constexpr const swizzle &operator=(const swizzle &other) const
+    __TBC_INLINE constexpr __value operator=(const swizzle &other) const
     {
         return *this = __value(other);
     }
@@ -120,7 +121,7 @@ template <class V, int... Lanes> struct swizzle {
     {
         return whole[metal::vec<int, sizeof...(Lanes)>(Lanes...)[i]];
     }
-    template <int Columns> __TBC_INLINE constexpr auto &operator*=(metal::matrix<scalar_of<__value>, Columns> m) const
+    template <int Columns> __TBC_INLINE constexpr __value operator*=(metal::matrix<scalar_of<__value>, Columns> m) const
     {
         return *this = __value(*this) * m;
     }

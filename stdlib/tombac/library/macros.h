@@ -6,6 +6,8 @@
 #define METAL_ALWAYS_INLINE __attribute__((always_inline))
 #define METAL_CONST_ARG(argument) // Nothing here needs an argument to be constant.
 
+#define assert(condition) ((void)0)
+
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
 #define FP_ILOGB0 INT_MIN

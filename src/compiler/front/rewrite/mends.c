@@ -164,6 +164,37 @@ static bool mend_divisor(tbc_unit *unit, tbc_token *sign)
     return true;
 }
 
+// A braced list converts to a vector of any length, so it cannot choose between two.
+static bool mend_lists(tbc_unit *unit, tbc_token *callee)
+{
+    const tbc_token *end = unit->outline->tokens.end;
+    tbc_token *open = callee;
+    while (open < end && (open->kind == TBC_TOKEN_NAME || tbc_is_any(open, ":: <")))
+        open = tbc_skip_operand(unit->outline, open, end);
+    bool mended = false;
+    for (tbc_token *at = open + 1; tbc_is_any(open, "( {") && at < open->partner; at = tbc_skip(at)) {
+        if (!tbc_is(at, "{") || !tbc_is_any(at - 1, "( { ,") || !tbc_find(tbc_inside(at), ","))
+            continue;
+        tbc_rewrite(at, "__tbc::list_of(");
+        tbc_rewrite(at->partner, ")");
+        if (tbc_is(at->partner - 1, ","))
+            tbc_rewrite(at->partner - 1, "");
+        mended = true;
+    }
+    return mended;
+}
+
+// The length of a threadgroup array may come from a constant vector or float. This condition makes clang fold it.
+static bool mend_bounds(tbc_unit *unit, tbc_token *name)
+{
+    (void)unit;
+    for (tbc_token *open = name + 1; tbc_is(open, "["); open = tbc_skip(open)) {
+        tbc_insert_after(open, "__builtin_constant_p(1) ? (");
+        tbc_insert_before(open->partner, ") : 0");
+    }
+    return tbc_is(name + 1, "[");
+}
+
 static const mend mends[] = {
     {"shift count", "", mend_shift},
     {" by zero is undefined", "", mend_divisor},
@@ -180,6 +211,9 @@ static const mend mends[] = {
     {"'const char[", "", mend_strings},
     {"no matching function", "", mend_strings},
     {"no matching constructor", "", mend_strings},
+    {"variably modified type", "", mend_bounds},
+    {"call to ", " is ambiguous", mend_lists},
+    {"ambiguous conversion for functional-style cast", "", mend_lists},
 };
 
 static bool make(tbc_unit *unit, size_t index, size_t kind)

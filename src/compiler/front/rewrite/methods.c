@@ -40,6 +40,18 @@ static void hide_declared(const tbc_declarations *declarations, tbc_map *names)
                 tbc_map_put(names, declarator->name->word, NULL);
 }
 
+// What the outline does not list: lambda parameters, structured bindings and the members of local classes.
+static void hide_inner_names(tbc_span body, tbc_map *names)
+{
+    TBC_EACH_TOKEN (open, body) {
+        bool declares =
+            (tbc_is(open, "(") && tbc_is(open - 1, "]")) || (tbc_is(open, "[") && tbc_is_any(open - 1, "auto & &&")) ||
+            (tbc_is(open, "{") && (tbc_is_any(open - 1, "struct union") || tbc_is_any(open - 2, "struct class union")));
+        for (tbc_token *token = open; declares && token < open->partner; token++)
+            tbc_map_put(names, token->word, NULL);
+    }
+}
+
 static void reach_members_through_self(const tbc_unit *unit, const tbc_declaration *method)
 {
     tbc_map names = {0};
@@ -47,6 +59,7 @@ static void reach_members_through_self(const tbc_unit *unit, const tbc_declarati
         add_members(unit, method->parent, &names, 0);
     hide_declared(&method->parameters, &names);
     hide_declared(&method->members, &names);
+    hide_inner_names(method->body->span, &names);
     TBC_EACH_TOKEN (token, method->body->span) {
         if (tbc_is(token, "this") && token[1].kind != TBC_TOKEN_NAME)
             tbc_rewrite(token, tbc_is(token - 1, "[") ? "&" TBC_SELF : "(&" TBC_SELF ")");

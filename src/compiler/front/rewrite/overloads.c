@@ -41,8 +41,10 @@ static void constrain_template(const tbc_unit *unit, const tbc_declaration *decl
         tbc_insert_after(declaration->specifiers.first - 1, condition);
 }
 
+#define DEDUCED_ONLY "template <__tbc::deduced_only...>"
+
 typedef struct spaces {
-    uint64_t const_named, mutable_thread; // A bit for the object, then one for each parameter.
+    uint64_t const_named, mutable_named, mutable_thread; // A bit for the object, then one for each parameter.
 } spaces;
 
 static void note_space(spaces *found, size_t position, const tbc_token *space, bool is_const)
@@ -50,6 +52,7 @@ static void note_space(spaces *found, size_t position, const tbc_token *space, b
     bool is_named = space && !tbc_is(space, "thread");
     uint64_t bit = position < 64 ? 1ULL << position : 0;
     found->const_named |= is_named && is_const ? bit : 0;
+    found->mutable_named |= is_named && !is_const && !tbc_is(space, "constant") ? bit : 0;
     found->mutable_thread |= !is_named && !is_const ? bit : 0;
 }
 
@@ -97,29 +100,92 @@ static void add_mutable_twin(const tbc_declaration *method)
         arguments = tbc_format("%s%sstatic_cast<decltype(p%zu)>(p%zu)", arguments, i ? ", " : "", i, i);
     }
     tbc_insert_after(method->span.end - 1,
-                     tbc_format("%s %s(this %s %s &self%s) { return __tbc::as_const(self).%s(%s); }",
-                                method->type_name ? "decltype(auto)" : "", spelled_name(method), tbc_text_of(space),
-                                tbc_text_of(method->parent->class.name), parameters, spelled_name(method), arguments));
+                     tbc_format("%s %s %s(this %s %s &self%s) { return __tbc::as_const(self).%s(%s); }",
+                                method->template_list ? DEDUCED_ONLY : "", method->type_name ? "decltype(auto)" : "",
+                                spelled_name(method), tbc_text_of(space), tbc_text_of(method->parent->class.name),
+                                parameters, spelled_name(method), arguments));
+}
+
+// The last of a function's overloads, where all are in sight; or NULL if one of them writes where it only reads.
+static const tbc_declaration *place_for_twin(const tbc_unit *unit, const tbc_declaration *function, uint64_t tied)
+{
+    const tbc_declaration *last = function;
+    TBC_EACH (rival, *tbc_declarations_named(unit, tbc_first_declarator(function)->name->word)) {
+        if ((*rival)->kind == TBC_DECLARE_FUNCTION && spaces_of(unit, *rival).mutable_named & tied)
+            return NULL;
+        if ((*rival)->parent == function->parent && are_rivals(function, *rival) && (*rival)->span.end > last->span.end)
+            last = *rival;
+    }
+    return last;
+}
+
+// A plain function beats a template in a tie, whatever enable_if says. So the template gets a twin that matches
+// writable memory exactly, and calls again with it made const.
+static void add_template_twin(const tbc_unit *unit, const tbc_declaration *function, uint64_t tied)
+{
+    const char *parameters = "", *arguments = "", *condition = "";
+    for (size_t i = 0; i < function->parameters.count; i++) {
+        const tbc_declaration *parameter = function->parameters.items[i];
+        const char *comma = i ? ", " : "", *pass = tbc_format("static_cast<decltype(p%zu)>", i);
+        if (i < 63 && tied >> (i + 1) & 1) {
+            const tbc_token *pointer = tbc_first_declarator(parameter)->pointer;
+            bool is_reference = pointer && !tbc_is(pointer, "*");
+            pass = is_reference ? "__tbc::as_const" : "__tbc::as_const_pointer";
+            condition = tbc_format("%s && __tbc::writable_like<__tbc::%s<decltype(p%zu)>, %s int>", condition,
+                                   is_reference ? "referent" : "pointee", i,
+                                   tbc_text_of(tbc_find_specifier(unit->outline, parameter, TBC_SPACES)));
+        }
+        parameters = tbc_format("%s%sauto &&p%zu", parameters, comma, i);
+        arguments = tbc_format("%s%s%s(p%zu)", arguments, comma, pass, i);
+    }
+    const tbc_declaration *place = place_for_twin(unit, function, tied);
+    if (place)
+        tbc_insert_after(place->span.end - 1,
+                         tbc_format(DEDUCED_ONLY " decltype(auto) %s(%s) requires(true%s) { return %s(%s); }",
+                                    spelled_name(function), parameters, condition, spelled_name(function), arguments));
+}
+
+// Templates that read the same spaces share one twin.
+static bool is_first_of_its_spaces(const tbc_unit *unit, const tbc_declaration *function)
+{
+    TBC_EACH (rival, *tbc_declarations_named(unit, tbc_first_declarator(function)->name->word)) {
+        if (!are_rivals(function, *rival) || !(*rival)->template_list || (*rival)->span.first >= function->span.first)
+            continue;
+        bool same = true;
+        for (size_t i = 0; i < function->parameters.count; i++) {
+            const tbc_token *own = tbc_find_specifier(unit->outline, function->parameters.items[i], TBC_SPACES),
+                            *other = tbc_find_specifier(unit->outline, (*rival)->parameters.items[i], TBC_SPACES);
+            same &= !own || !other || own->word == other->word;
+        }
+        if (same)
+            return false;
+    }
+    return true;
 }
 
 // A `device float *` converts as well to `thread float *` as to `const device float *`, and so does a method's object.
 static void break_ties(const tbc_unit *unit, const tbc_declaration *function)
 {
-    uint64_t const_named = spaces_of(unit, function).const_named, tied = 0;
+    uint64_t const_named = spaces_of(unit, function).const_named, tied = 0, lost = 0;
     const tbc_token *name = tbc_first_declarator(function)->name;
     if (!const_named || !name || tbc_is_constructor(function))
         return;
     const tbc_declarations *nearby =
         function->parent->class.body ? &function->parent->members : tbc_declarations_named(unit, name->word);
-    TBC_EACH (rival, *nearby)
-        if (are_rivals(function, *rival))
-            tied |= spaces_of(unit, *rival).mutable_thread & const_named;
+    TBC_EACH (rival, *nearby) {
+        uint64_t ties = are_rivals(function, *rival) ? spaces_of(unit, *rival).mutable_thread & const_named : 0;
+        tied |= ties;
+        lost |= function->template_list && !(*rival)->template_list ? ties : 0;
+    }
+    if (lost && function->parent->kind == TBC_DECLARE_NAMESPACE && !tbc_is(name - 1, "::") &&
+        is_first_of_its_spaces(unit, function))
+        add_template_twin(unit, function, lost);
     const tbc_token *space = tbc_method_space(function);
     bool only_declared_in_class = function->parent->class.body && !function->body;
     if (!space || tbc_is(space, "thread")) {
         if (tied && !only_declared_in_class && !tbc_find(function->qualifiers, "->"))
             tbc_insert_after(function->qualifiers.end - 1, "__attribute__((enable_if(1, \"\")))");
-    } else if (tied & 1 && !tbc_is(space, "constant") && !function->template_list && function->parent->class.name) {
+    } else if (tied & 1 && !tbc_is(space, "constant") && function->parent->class.name) {
         add_mutable_twin(function);
     }
 }

@@ -10,6 +10,8 @@
 #define TBC_SELF "__tbc_self"
 
 void tbc_reject_what_metal_does(tbc_unit *unit);
+void tbc_reject_words(tbc_unit *unit, tbc_span span);
+bool tbc_is_number_type(const tbc_token *name); // A scalar, vector or matrix; `name` may be NULL.
 
 void tbc_rewrite_words(tbc_unit *unit);
 void tbc_rewrite_literals(tbc_span span);

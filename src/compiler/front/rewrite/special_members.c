@@ -85,14 +85,57 @@ static void rival_assignments(const tbc_declaration *class)
     }
 }
 
+static bool is_special(const tbc_declaration *member)
+{
+    return member->kind == TBC_DECLARE_FUNCTION && tbc_first_declarator(member)->name &&
+           (tbc_is_constructor(member) || is_defaulted(member) || tbc_is(tbc_first_declarator(member)->name - 1, "~"));
+}
+
+// Only a variable is constructed in a named space, and none can be in the device space.
+static bool may_construct_in(const tbc_unit *unit, const tbc_token *space)
+{
+    TBC_EACH (each, unit->outline->all) {
+        if ((*each)->kind != TBC_DECLARE_VARIABLE && (*each)->kind != TBC_DECLARE_ALIAS)
+            continue;
+        bool is_in_space = tbc_find_specifier(unit->outline, *each, space->word->text) ||
+                           (tbc_is(space, "constant") && (*each)->parent->kind == TBC_DECLARE_NAMESPACE &&
+                            (*each)->kind == TBC_DECLARE_VARIABLE);
+        TBC_EACH (declarator, (*each)->declarators)
+            if (is_in_space && !declarator->pointer && !tbc_is_number_type((*each)->type_name))
+                return !tbc_is(space, "device");
+    }
+    return false;
+}
+
+static void drop(tbc_declaration *member)
+{
+    tbc_erase(member->span);
+    member->kind = TBC_DECLARE_OTHER;
+}
+
+// A constructor that can never run gives way to its twin, whatever its body.
+static void drop_unreachable(const tbc_unit *unit, const tbc_declaration *scope)
+{
+    tbc_map for_thread = {0};
+    TBC_EACH (member, scope->members)
+        if (is_special(*member) && (!tbc_method_space(*member) || tbc_is(tbc_method_space(*member), "thread")))
+            tbc_map_put(&for_thread, signature(*member), *member);
+    TBC_EACH (member, scope->members) {
+        const tbc_token *space = is_special(*member) && !is_assignment(*member) ? tbc_method_space(*member) : NULL;
+        const tbc_declaration *twin = space ? tbc_map_get(&for_thread, signature(*member)) : NULL;
+        if (twin && !tbc_is(space, "thread") && strcmp(definition(twin), definition(*member)) != 0 &&
+            !may_construct_in(unit, space))
+            drop(*member);
+    }
+}
+
 static void drop_repeats(tbc_unit *unit, const tbc_declaration *scope)
 {
+    drop_unreachable(unit, scope);
     tbc_map kept = {0};
     TBC_EACH (each, scope->members) {
         tbc_declaration *member = *each;
-        if (member->kind != TBC_DECLARE_FUNCTION || !tbc_first_declarator(member)->name ||
-            !(tbc_is_constructor(member) || is_defaulted(member) ||
-              tbc_is(tbc_first_declarator(member)->name - 1, "~")))
+        if (!is_special(member))
             continue;
         const tbc_word *key = signature(member);
         const tbc_declaration *twin = tbc_map_get(&kept, key);
@@ -108,8 +151,7 @@ static void drop_repeats(tbc_unit *unit, const tbc_declaration *scope)
                 "Tombac cannot choose a constructor by the address space of the object, and this one differs "
                 "from its twin on line %u; give both the same body",
                 twin->span.first->line);
-        tbc_erase(member->span);
-        member->kind = TBC_DECLARE_OTHER;
+        drop(member);
     }
 }
 
