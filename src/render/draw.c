@@ -9,15 +9,20 @@ enum { SUBPIXELS = 256, SCRATCH_ALIGNMENT = 256, LARGE_PRIMITIVE = 4096 }; // Th
 static const uint64_t most_primitives = 1ULL << 32;
 
 // A tile starts small, and grows until there are few enough: each must look through the whole batch.
-typedef struct device_habits {
-    uint32_t tiles_per_group;
+typedef struct tiling {
+    uint32_t most_tiles;
     uint32_t largest_shift[2];
-    uint32_t most_tiles[2]; // For small primitives, and for large ones.
+    uint32_t widening; // How many doublings its width keeps ahead. A CPU prefetches only along long rows.
+} tiling;
+
+typedef struct device_habits {
+    uint32_t tiles_per_group, widest_stamp;
     size_t batch_bytes;
+    tiling tilings[2]; // For small primitives, and for large ones.
 } device_habits;
 
-static const device_habits cpu_habits = {1, {7, 7}, {512, 512}, 60 << 20};
-static const device_habits gpu_habits = {4, {6, 5}, {6000, 20000}, 250 << 20};
+static const device_habits cpu_habits = {1, 32, 60 << 20, {{512, {7, 7}, 0}, {512, {12, 7}, 9}}};
+static const device_habits gpu_habits = {4, 16, 250 << 20, {{6000, {6, 5}, 0}, {20000, {6, 5}, 2}}};
 
 typedef struct draw {
     tbc_render_encoder *encoder;
@@ -159,9 +164,11 @@ static void choose_tiles(draw *d)
     uint64_t area = (uint64_t)(state->high[0] - state->low[0] + 1) * (uint64_t)(state->high[1] - state->low[1] + 1);
     d->is_large = d->plan.corners == 3 && !d->desc.indirect && area / LARGE_PRIMITIVE >= d->plan.most_primitives;
     uint32_t *shift = state->tile_shift;
-    const uint32_t *largest = d->habits->largest_shift;
-    for (shift[0] = 4, shift[1] = 3; area >> (shift[0] + shift[1]) > d->habits->most_tiles[d->is_large];) {
-        bool widens = shift[0] < largest[0] && (shift[0] <= shift[1] + 2 * d->is_large || shift[1] == largest[1]);
+    const tiling *rule = &d->habits->tilings[d->is_large];
+    const uint32_t *largest = rule->largest_shift;
+    for (shift[0] = 4, shift[1] = 3; area >> (shift[0] + shift[1]) > rule->most_tiles;) {
+        bool has_room = shift[0] < largest[0] && state->high[0] >> shift[0];
+        bool widens = has_room && (shift[0] <= shift[1] + rule->widening || shift[1] == largest[1]);
         if (!widens && shift[1] == largest[1])
             break;
         shift[!widens]++;
@@ -255,9 +262,10 @@ static tbc_size stamp_shape(const draw *d)
 {
     const tbc_function *function = d->program->desc.fragment_function;
     size_t tiles = d->habits->tiles_per_group;
-    return function && function->traits.sees_lanes ? (tbc_size){2, 2, 8 * tiles}
-           : d->is_large                           ? (tbc_size){16, 2, tiles}
-                                                   : (tbc_size){8, 4, tiles};
+    if (function && function->traits.sees_lanes)
+        return (tbc_size){2, 2, 8 * tiles};
+    size_t width = !d->is_large ? 8 : function && function->traits.derives ? 16 : d->habits->widest_stamp;
+    return (tbc_size){width, TBC_SIMD_WIDTH / width, tiles};
 }
 
 static void record_batch(const draw *d, uint32_t number)

@@ -50,7 +50,6 @@ enum {
     TBC_BLOCK = 1024, // Primitives whose masks lie together: 32 words for each column and row of tiles.
     TBC_CLEARED_ROWS = 8,
     TBC_LARGEST_PASS = 16384,
-    TBC_WIDEST_TILE = 128, // With the guard band, this keeps an edge function within 32 bits along a row.
 };
 
 // Bits of a comparison that passes.

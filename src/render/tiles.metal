@@ -146,32 +146,45 @@ inline long value_of(edge e, int2 at)
     return e.first + long(e.per_column) * at.x + long(e.per_row) * at.y;
 }
 
+// With the guard band, this many pixels keep an edge function within 32 bits.
+constexpr constant int longest_run = 128;
+constexpr constant uint edge_count = CORNERS == 1 ? 0 : CORNERS;
+
+// Stamps from `start` along a row.
+inline void draw_run(thread const tile &in, constant record &primitive, box area, int2 origin, int2 start)
+{
+    int distances[3], steps[3], best = 0;
+#if CORNERS > 1
+    each<edge_count>([&](uint i) {
+        const edge e = primitive.edges[i];
+        const int value = int(clamp(value_of(e, start - origin), -(1l << 30), 1l << 30));
+        distances[i] = value + e.per_column * in.own.x + e.per_row * in.own.y;
+        steps[i] = e.per_column * in.stamp.x;
+        if (in.stamp.x > 8) // Only large primitives miss whole runs.
+            best |= value + max(e.per_column, 0) * (longest_run - 1) + max(e.per_row, 0) * (in.stamp.y - 1);
+    });
+#endif
+    const int row = start.y + in.own.y, row_margin = (row - area.low.y) | (area.high.y - row);
+    const int last = best < 0 ? -1 : min(area.high.x, start.x + longest_run - 1);
+    for (int x = start.x; x <= last; x += in.stamp.x) {
+        const int2 pixel(x + in.own.x, row);
+        int margin = row_margin | (pixel.x - area.low.x) | (area.high.x - pixel.x);
+        each<edge_count>([&](uint i) {
+            margin |= distances[i];
+            distances[i] = uint(distances[i]) + steps[i];
+        });
+        if (simd_any(margin >= 0))
+            shade(in, primitive, pixel, float2(pixel - origin), margin >= 0);
+    }
+}
+
 inline void draw(thread const tile &in, constant record &primitive)
 {
-    constexpr uint edge_count = CORNERS == 1 ? 0 : CORNERS;
     const box whole = unpack_box(primitive.low, primitive.high), area = overlap(whole, in.area);
-    const int2 start = area.low & -in.stamp;
-    for (int y = start.y; y <= area.high.y; y += in.stamp.y) {
-        const int row = y + in.own.y, row_margin = (row - area.low.y) | (area.high.y - row);
-        int distances[3], steps[3];
-#if CORNERS > 1
-        each<edge_count>([&](uint i) {
-            const edge e = primitive.edges[i];
-            const long value = clamp(value_of(e, int2(start.x, y) - whole.low), -(1l << 30), 1l << 30);
-            distances[i] = int(value) + e.per_column * in.own.x + e.per_row * in.own.y;
-            steps[i] = e.per_column * in.stamp.x;
-        });
-#endif
-        for (int x = start.x; x <= area.high.x; x += in.stamp.x) {
-            const int2 pixel(x + in.own.x, row);
-            int margin = row_margin | (pixel.x - area.low.x) | (area.high.x - pixel.x);
-            each<edge_count>([&](uint i) {
-                margin |= distances[i];
-                distances[i] += steps[i];
-            });
-            if (simd_any(margin >= 0))
-                shade(in, primitive, pixel, float2(pixel - whole.low), margin >= 0);
-        }
+    const int2 first = area.low & -in.stamp;
+    for (int2 start = first; start.y <= area.high.y;) {
+        draw_run(in, primitive, area, whole.low, start);
+        start = start.x + longest_run <= area.high.x ? start + int2(longest_run, 0) : int2(first.x, start.y + in.stamp.y);
     }
 }
 
@@ -191,6 +204,14 @@ inline bool may_meet(constant record &primitive, box tile_area)
     return meets;
 }
 
+// A tile's records may lie anywhere, and a CPU would wait for each in turn.
+inline void prefetch(constant record *primitive)
+{
+    constexpr uint line = 64, last = sizeof(record) - 1;
+    if (!__tbc_on_gpu())
+        each<last / line + 2>([&](uint i) { __builtin_prefetch((constant char *)primitive + min(i * line, last)); });
+}
+
 // Walks a tile's bits in order. A span is 32 chunks. Each of `chunks`, `words` and `bits` holds what is left at its level.
 struct walk {
     uint spans_begun, chunks, block, words, word, bits;
@@ -198,14 +219,16 @@ struct walk {
 };
 
 // Gives the tile's next primitives to the lanes in turn, and returns how many: fewer than 32 only at the end.
-inline uint collect(thread walk &at, constant tbc_raster_state &state, uint chunk_count, constant uint *masks,
-                    constant uint2 *boxes, int2 position, uint lane, thread uint &own)
+inline uint collect(thread walk &at, constant tbc_raster_state &state, uint chunk_count, constant record *records,
+                    constant uint *masks, constant uint2 *boxes, int2 position, uint lane, thread uint &own)
 {
     constexpr uint per_block = TBC_BLOCK / TBC_CHUNK;
     uint count = 0;
     while (count < 32) {
         if (at.bits) {
-            own = lane == count++ ? at.word * 32 + ctz(at.bits) : own;
+            const uint number = at.word * 32 + ctz(at.bits);
+            own = lane == count++ ? number : own;
+            prefetch(records + number);
             at.bits &= at.bits - 1;
         } else if (at.words) {
             at.bits = simd_broadcast(at.own_word, ctz(at.words));
@@ -259,7 +282,7 @@ kernel void draw_tiles(constant tbc_raster_state &state, constant tbc_draw_batch
     walk at = {};
     for (uint count = 32; count == 32;) {
         uint own = 0;
-        count = collect(at, state, batch.setup_groups[0], masks, boxes, position, lane, own);
+        count = collect(at, state, batch.setup_groups[0], records, masks, boxes, position, lane, own);
         for (uint left = votes(lane < count && may_meet(records[own], in.area)); left; left &= left - 1)
             draw(in, records[simd_broadcast(own, ctz(left))]);
     }

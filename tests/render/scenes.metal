@@ -19,6 +19,11 @@ vertex Varyings place(Corner in [[stage_in]], uint id [[vertex_id]], uint instan
     return {in.position, in.value, in.value, in.value, id + 100000 * instance};
 }
 
+vertex Varyings pull(uint id [[vertex_id]], const device float4 *positions)
+{
+    return {positions[id], 1, 0, 0, id};
+}
+
 struct Marks {
     uint2 history [[color(0)]]; // How many fragments came, and a hash of which in what order.
     float4 last [[color(1)]];

@@ -118,10 +118,17 @@ def test_a_line_is_clipped_behind_the_eye_and_far_to_the_side(tombac):
 
 @pytest.mark.parametrize("kind", ["triangle", "line", "point"])
 def test_no_position_or_index_faults(tombac, kind):
-    nasty = np.float32([np.nan, np.inf, -np.inf, 3e38, -3e38, 1e-40, 0, 1, -1, 0.5, 1e9])
+    nasty = np.float32([np.nan, np.inf, -np.inf, 3e38, -3e38, 1e-40, 0, 1e9] + [1, -1, 0.5, 0.25] * 4)
     indices = np.concatenate([tombac.ints(3000, 900), tombac.ints(2**32 - 1, 300)])
     np.save(tombac.scratch / "indices.npy", tombac.rng.permutation(indices))
     positions, sizes = tombac.rng.choice(nasty, (3000, 4)), tombac.rng.choice(nasty, 3000)
     first, second = (draw(tombac, f"--primitive {kind} --indices indices.npy", positions, sizes, 37, 21) for _ in "12")
     same(first["color0"], second["color0"])
     assert first["color0"].any()
+
+
+def test_a_vertex_function_cannot_be_led_out_of_its_buffer(tombac):
+    np.save(tombac.scratch / "indices.npy", np.uint32([1, 2**32 - 2, 2**31, 2**28, 2]))
+    line = "draw scenes.metal pull mark --primitive point --indices indices.npy color0=zeros:2x1:rg32uint"
+    got = tombac(line, save="color0", positions=np.float32([[0, 0, 9, 1], [0.5, 0, 0, 1], [-0.5, 0, 0, 1]]))
+    same(got["color0"], [1, 5, 1, 3])

@@ -85,7 +85,13 @@ static void connect(LLVMValueRef stage, const tbc_reflection *reflection, uint32
     tbc_values instructions = tbc_instructions(stage);
     TBC_EACH (call, instructions) {
         if (tbc_calls(*call, TBC_ARGUMENT_ADDRESS) || tbc_calls(*call, TBC_THREADGROUP_ADDRESS)) {
-            LLVMSetOperand(*call, 0, tbc_i32((int64_t)tbc_constant_operand(*call, 0) + first_word));
+            uint32_t word = (uint32_t)tbc_constant_operand(*call, 0);
+            bool is_confined =
+                reflection->stage == TBC_STAGE_VERTEX &&
+                reflection->arguments[tbc_argument_at_word(reflection, word)]->kind == TBC_ARGUMENT_BUFFER;
+            LLVMSetOperand(*call, 0, tbc_i32(word + first_word));
+            if (is_confined)
+                LLVMSetMetadata(*call, tbc_metadata_kind(TBC_CONFINED), LLVMMDNode(NULL, 0));
         } else if (tbc_calls(*call, "__tbc_stage_output")) {
             read_output(*call, json_object_get(links, "outputs"));
         } else if (tbc_calls(*call, "__tbc_stage_input")) {

@@ -87,7 +87,7 @@ void tbc_flatten(LLVMModuleRef module, bool for_checker)
     if (!for_checker)
         tbc_lower_alignments(module);
     tbc_run_scalar_passes(module, "function(sroa,infer-address-spaces,early-cse,simplifycfg,adce),globaldce");
-    tbc_lower_stage(module);
+    tbc_lower_stage(module, for_checker);
     tbc_stage_done(module, "flat");
 }
 

@@ -13,6 +13,7 @@
 
 #define TBC_STAGE_PUT "__tbc_stage_put"
 #define TBC_STAGE_GET "__tbc_stage_get"
+#define TBC_CONFINED "tbc.confined" // Metadata on the address of a buffer whose loads must stay inside it.
 
 #define TBC_NOTE_TEXEL "__tbc_note_texel"
 #define TBC_PADDING "tbc.padding" // Metadata on a store whose bytes may mean nothing.
@@ -60,7 +61,7 @@ void tbc_specialise(LLVMModuleRef module, const tbc_variant *variant);
 void tbc_load_record_states(LLVMModuleRef module, const tbc_variant *variant);
 
 // stage.c
-void tbc_lower_stage(LLVMModuleRef module);
+void tbc_lower_stage(LLVMModuleRef module, bool for_checker);
 bool tbc_may_store_to_device(LLVMValueRef instruction);
 
 // invariant.c

@@ -1,5 +1,6 @@
 // Spells out the rasteriser's intrinsics, once the vertex or fragment function has been inlined into its kernel: stage
-// words and the helper flag become variables, derivatives become shuffles, and helpers are kept from storing.
+// words and the helper flag become variables, derivatives become shuffles, helpers are kept from storing, and a
+// vertex function from reading outside its buffers.
 #include "compiler/lower/passes.h"
 
 static bool may_reach_device(LLVMValueRef pointer, tbc_map *visited)
@@ -95,7 +96,25 @@ static void lower_call(LLVMValueRef call, LLVMValueRef words, LLVMValueRef helpe
     LLVMInstructionEraseFromParent(call);
 }
 
-void tbc_lower_stage(LLVMModuleRef module)
+// A vertex function indexes its buffers by whatever an index buffer holds. Past the end, it reads the start instead.
+static void confine_load(LLVMValueRef load, LLVMTargetDataRef layout)
+{
+    LLVMValueRef pointer = LLVMGetOperand(load, 0), base = tbc_base_pointer(pointer);
+    uint64_t constant = 0;
+    LLVMValueRef element = tbc_strip_constant_offsets(layout, pointer, &constant);
+    if (element == base || !tbc_calls(base, TBC_ARGUMENT_ADDRESS) ||
+        !LLVMGetMetadata(base, tbc_metadata_kind(TBC_CONFINED)))
+        return;
+    LLVMBuilderRef builder = tbc_before(load);
+    LLVMValueRef length = tbc_build_call(builder, TBC_ARGUMENT_VALUE, LLVMInt64Type(),
+                                         TBC_VALUES(tbc_i32((int64_t)tbc_constant_operand(base, 0) + 1)));
+    LLVMValueRef offset = LLVMBuildPtrDiff2(builder, LLVMInt8Type(),
+                                            LLVMBuildPointerCast(builder, pointer, LLVMTypeOf(base), ""), base, "");
+    offset = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, offset, length, ""), offset, tbc_i64(0), "");
+    LLVMSetOperand(load, 0, LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), base, &offset, 1, ""));
+}
+
+void tbc_lower_stage(LLVMModuleRef module, bool for_checker)
 {
     if (!LLVMGetNamedFunction(module, TBC_STAGE_PUT))
         return;
@@ -109,6 +128,8 @@ void tbc_lower_stage(LLVMModuleRef module)
     TBC_EACH (each, instructions) {
         if (has_helpers && tbc_may_store_to_device(*each))
             TBC_PUSH(stores, *each);
+        else if (LLVMIsALoadInst(*each) && !for_checker)
+            confine_load(*each, LLVMGetModuleDataLayout(module));
         else if (LLVMIsACallInst(*each))
             lower_call(*each, words, helper);
     }

@@ -161,6 +161,16 @@ static void call_once(tbc_emitter *e, LLVMValueRef call)
     LLVMBuildCall2(e->b, LLVMFunctionType(LLVMVoidType(), types, count, false), callee, arguments, count, "");
 }
 
+// Only a hint, so it is dropped unless the lanes agree on the address.
+static void prefetch(tbc_emitter *e, LLVMValueRef call)
+{
+    LLVMValueRef address = LLVMGetOperand(call, 0);
+    if (tbc_shape_is_uniform(tbc_shape_in(e, address)))
+        tbc_build_call(e->b, "llvm.prefetch.p0", LLVMVoidType(),
+                       TBC_VALUES(tbc_scalar_of(e, address), LLVMGetOperand(call, 1), LLVMGetOperand(call, 2),
+                                  LLVMGetOperand(call, 3)));
+}
+
 // The lanes of a SIMD-group run in step, and its threadgroup on one core: most ordering is there already.
 static bool emit_runtime_call(tbc_emitter *e, LLVMValueRef call)
 {
@@ -178,6 +188,8 @@ static bool emit_runtime_call(tbc_emitter *e, LLVMValueRef call)
         tbc_define(e, call, LLVMConstAllOnes(LLVMInt1Type()));
     } else if (tbc_calls(call, "__tbc_call_once")) {
         call_once(e, call);
+    } else if (tbc_calls_prefix(call, "llvm.prefetch.")) {
+        prefetch(e, call);
     } else if (tbc_calls(call, "__tbc_fence")) {
         if (tbc_constant_operand(call, 1) == DEVICE_SCOPE)
             LLVMBuildFence(e->b, LLVMAtomicOrderingSequentiallyConsistent, false, "");
