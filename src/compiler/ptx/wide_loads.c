@@ -9,6 +9,7 @@ enum { WIDE = 16, SHORTEST_RUN = 32, LONGEST_RUN = 128, LEAST_ALIGNMENT = 4 };
 typedef struct piece {
     LLVMValueRef load, base;
     int64_t offset, size;
+    bool is_aligned; // For a wide load, provably.
     bool taken;
 } piece;
 
@@ -24,9 +25,11 @@ static bool is_candidate(LLVMValueRef load)
            LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(load, 0))) == TBC_IR_DEVICE;
 }
 
-static piece piece_of(LLVMTargetDataRef layout, LLVMValueRef load)
+static piece piece_of(const tbc_ptx_alignments *known, LLVMValueRef load)
 {
+    LLVMTargetDataRef layout = known->layout;
     piece p = {load, LLVMGetOperand(load, 0), .size = (int64_t)LLVMStoreSizeOfType(layout, LLVMTypeOf(load))};
+    p.is_aligned = LLVMGetAlignment(load) >= WIDE && tbc_ptx_alignment(known, p.base) >= WIDE;
     for (; LLVMIsAGetElementPtrInst(p.base) && tbc_ptx_has_constant_indices(p.base); p.base = LLVMGetOperand(p.base, 0))
         p.offset += (int64_t)tbc_constant_offset(layout, p.base);
     return p;
@@ -52,7 +55,7 @@ static int64_t run_size(const pieces *all, const piece *start)
     int64_t size = 0;
     for (const piece *p = start; p && size < LONGEST_RUN && size % p->size == 0;
          p = piece_at(all, start->base, start->offset + size)) {
-        if (LLVMGetAlignment(p->load) >= WIDE)
+        if (p->is_aligned)
             return 0;
         size += p->size;
     }
@@ -73,6 +76,13 @@ static LLVMValueRef extract(LLVMBuilderRef builder, LLVMValueRef *chunks, int64_
     word = LLVMBuildLShr(builder, word, tbc_i32(place % 4 * 8), "");
     word = LLVMBuildTruncOrBitCast(builder, word, LLVMIntType((unsigned)p->size * 8), "");
     return LLVMBuildBitCast(builder, word, LLVMTypeOf(p->load), "");
+}
+
+// Almost never true, and never for long.
+static LLVMValueRef seldom(LLVMBuilderRef builder)
+{
+    LLVMValueRef clock = tbc_ptx_assembly(builder, LLVMInt32Type(), "mov.u32 $0, %clock;", "=r", NULL, 0);
+    return LLVMBuildIsNull(builder, clock, "");
 }
 
 // Loads the run's chunks before `first`, by one of two paths.
@@ -97,7 +107,10 @@ static void load_chunks(LLVMValueRef first, const piece *start, int64_t size, bo
                 tbc_set_invariant(load);
             LLVMAddIncoming(chunks[i], &load, &paths[path], 1);
         }
-        LLVMBuildBr(builder, join);
+        if (path) // As a loop, these are not predicated into the fast path, where each would take a cycle.
+            LLVMBuildCondBr(builder, seldom(builder), paths[path], join);
+        else
+            LLVMBuildBr(builder, join);
     }
 }
 
@@ -142,13 +155,14 @@ static bool may_change_device_memory(LLVMValueRef instruction)
 tbc_map tbc_ptx_widen_loads(const tbc_ptx *ptx)
 {
     tbc_map tested = {0};
+    tbc_ptx_alignments known = tbc_ptx_find_alignments(ptx, true);
     pieces all = {0};
     tbc_values instructions = tbc_instructions(ptx->function);
     TBC_EACH (instruction, instructions) {
         if (LLVMIsATerminatorInst(*instruction) || may_change_device_memory(*instruction))
             widen_runs(&all, &tested);
         else if (is_candidate(*instruction))
-            TBC_PUSH(all, piece_of(LLVMGetModuleDataLayout(ptx->module), *instruction));
+            TBC_PUSH(all, piece_of(&known, *instruction));
     }
     return tested;
 }
