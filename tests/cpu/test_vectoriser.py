@@ -194,3 +194,27 @@ def test_private_arrays_of_mixed_sizes_and_escaping_addresses(cpu):
     )
     i, k = np.arange(100), picks.astype(np.int64) % 9
     same(got["out"], i + (i << 33 | k) + np.where(picks >> 15, i * k, i + k))
+
+
+def test_values_merged_from_nested_branches(cpu):
+    x = cpu.floats(64, 3)
+    got = cpu.run(
+        """kernel void k(device packed_float3 *x, uint i [[thread_position_in_grid]]) {
+            float3 c = x[i];
+            if (c.x < c.y) {
+                if (c.z > c.x) {
+                    c.y = (c.y - c.x) * c.z / (c.z - c.x + 1);
+                    c.z = 2;
+                } else {
+                    c.y = c.z = 0;
+                }
+                c.x = 0;
+            }
+            x[i] = c;
+        }""",
+        save="x",
+        x=x,
+    )
+    a, b, c = x.T
+    inner = np.where(c > a, [0 * a, (b - a) * c / (c - a + 1), 0 * a + 2], 0)
+    close(got["x"], np.where(a < b, inner, x.T).T)

@@ -1,7 +1,9 @@
 // With AVX-512, LLVM 19's instruction selection never ends if integers a, b and a | b (or a ^ b) all serve as masks:
-// one combine moves the operation into mask registers, and another moves it back. So such an operation is done on the
-// integers, behind an empty `asm` that neither can see through.
+// one combine moves the operation into mask registers, and another moves it back. It also makes such operations itself,
+// out of nested selects. So each cast from an integer to a mask stands behind empty `asm` that neither can see through.
 // Needs: to run last, since it hides values from the optimiser.
+#include <string.h>
+
 #include "compiler/spmd/finish/finish.h"
 
 static bool is_mask(LLVMValueRef value)
@@ -38,12 +40,21 @@ static void make_integer_logic(LLVMValueRef logic)
     tbc_replace(logic, LLVMBuildBitCast(b, bits, LLVMTypeOf(logic), ""));
 }
 
-static void hide_operand(LLVMValueRef cast)
+static LLVMValueRef hidden(LLVMBuilderRef b, LLVMValueRef value, const char *constraints)
 {
-    LLVMValueRef bits = LLVMGetOperand(cast, 0);
-    LLVMTypeRef integer = LLVMTypeOf(bits), type = LLVMFunctionType(integer, &integer, 1, false);
-    LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, "=r,0", 4, false, false, LLVMInlineAsmDialectATT, false);
-    LLVMSetOperand(cast, 0, LLVMBuildCall2(tbc_before(cast), type, nothing, &bits, 1, ""));
+    LLVMTypeRef parameter = LLVMTypeOf(value), type = LLVMFunctionType(parameter, &parameter, 1, false);
+    LLVMValueRef nothing =
+        LLVMGetInlineAsm(type, "", 0, constraints, strlen(constraints), false, false, LLVMInlineAsmDialectATT, false);
+    return LLVMBuildCall2(b, type, nothing, &value, 1, "");
+}
+
+static void hide(LLVMValueRef cast)
+{
+    LLVMBuilderRef b = tbc_before(cast);
+    LLVMValueRef bits = bits_of(cast);
+    if (count_integers(bits, 0) > 1)
+        bits = hidden(b, bits, "=r,0");
+    tbc_replace(cast, hidden(b, LLVMBuildBitCast(b, bits, LLVMTypeOf(cast), ""), "=k,0"));
 }
 
 void tbc_settle_mask_logic(LLVMValueRef function)
@@ -54,6 +65,6 @@ void tbc_settle_mask_logic(LLVMValueRef function)
             make_integer_logic(*each);
     all = tbc_instructions(function);
     TBC_EACH (each, all)
-        if (bits_of(*each) && count_integers(bits_of(*each), 0) > 1)
-            hide_operand(*each);
+        if (bits_of(*each))
+            hide(*each);
 }
