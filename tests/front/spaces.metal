@@ -15,6 +15,9 @@ int mixed_pointer(thread float *) { return 1; }
 template <typename T> int mixed_pointer(const device T *);
 template <typename T> int mixed_pointer(const device T *) { return 2; }
 int mixed_pointer(const device half *) { return 3; }
+int mixed_pair(thread float *, thread float *) { return 1; }
+template <typename T> int mixed_pair(thread T *, const device T *) { return 2; }
+template <typename T> int mixed_pair(device T *, const device T *) { return 3; }
 
 struct Mixed {
     int value;
@@ -112,6 +115,7 @@ CHECKS
     int count = 0;
     EXPECT(int3(mixed(count, 0), mixed(floats[0], 0), mixed(zeroed[0], 0)) == int3(1, 2, 3));
     EXPECT(int3(mixed_pointer(&own), mixed_pointer(floats), mixed_pointer((device half *)memory)) == int3(1, 2, 3));
+    EXPECT(int2(mixed_pair(&own, floats), mixed_pair(floats, floats)) == int2(2, 3));
     Mixed made;
     EXPECT(int3(made.value, made.kind(0), ((device Mixed *)memory)->kind(0)) == int3(1, 1, 2));
     { Outlined scoped(&count, 4); }

@@ -121,7 +121,7 @@ static const tbc_declaration *place_for_twin(const tbc_unit *unit, const tbc_dec
 
 // A plain function beats a template in a tie, whatever enable_if says. So the template gets a twin that matches
 // writable memory exactly, and calls again with it made const.
-static void add_template_twin(const tbc_unit *unit, const tbc_declaration *function, uint64_t tied)
+static void add_template_twin(const tbc_unit *unit, const tbc_declaration *function, uint64_t tied, tbc_map *twins)
 {
     const char *parameters = "", *arguments = "", *condition = "";
     for (size_t i = 0; i < function->parameters.count; i++) {
@@ -138,33 +138,19 @@ static void add_template_twin(const tbc_unit *unit, const tbc_declaration *funct
         parameters = tbc_format("%s%sauto &&p%zu", parameters, comma, i);
         arguments = tbc_format("%s%s%s(p%zu)", arguments, comma, pass, i);
     }
+    const char *twin = tbc_format(DEDUCED_ONLY " decltype(auto) %s(%s) requires(true%s) { return %s(%s); }",
+                                  spelled_name(function), parameters, condition, spelled_name(function), arguments);
+    const tbc_token *scope = function->parent->name;
+    const tbc_word *key = tbc_word_of(tbc_format("%s %s", scope ? scope->word->text : "", twin));
     const tbc_declaration *place = place_for_twin(unit, function, tied);
-    if (place)
-        tbc_insert_after(place->span.end - 1,
-                         tbc_format(DEDUCED_ONLY " decltype(auto) %s(%s) requires(true%s) { return %s(%s); }",
-                                    spelled_name(function), parameters, condition, spelled_name(function), arguments));
-}
-
-// Templates that read the same spaces share one twin.
-static bool is_first_of_its_spaces(const tbc_unit *unit, const tbc_declaration *function)
-{
-    TBC_EACH (rival, *tbc_declarations_named(unit, tbc_first_declarator(function)->name->word)) {
-        if (!are_rivals(function, *rival) || !(*rival)->template_list || (*rival)->span.first >= function->span.first)
-            continue;
-        bool same = true;
-        for (size_t i = 0; i < function->parameters.count; i++) {
-            const tbc_token *own = tbc_find_specifier(unit->outline, function->parameters.items[i], TBC_SPACES),
-                            *other = tbc_find_specifier(unit->outline, (*rival)->parameters.items[i], TBC_SPACES);
-            same &= !own || !other || own->word == other->word;
-        }
-        if (same)
-            return false;
+    if (place && !tbc_map_get(twins, key)) {
+        tbc_map_put(twins, key, (void *)place);
+        tbc_insert_after(place->span.end - 1, twin);
     }
-    return true;
 }
 
 // A `device float *` converts as well to `thread float *` as to `const device float *`, and so does a method's object.
-static void break_ties(const tbc_unit *unit, const tbc_declaration *function)
+static void break_ties(const tbc_unit *unit, const tbc_declaration *function, tbc_map *twins)
 {
     uint64_t const_named = spaces_of(unit, function).const_named, tied = 0, lost = 0;
     const tbc_token *name = tbc_first_declarator(function)->name;
@@ -177,9 +163,8 @@ static void break_ties(const tbc_unit *unit, const tbc_declaration *function)
         tied |= ties;
         lost |= function->template_list && !(*rival)->template_list ? ties : 0;
     }
-    if (lost && function->parent->kind == TBC_DECLARE_NAMESPACE && !tbc_is(name - 1, "::") &&
-        is_first_of_its_spaces(unit, function))
-        add_template_twin(unit, function, lost);
+    if (lost && function->parent->kind == TBC_DECLARE_NAMESPACE && !tbc_is(name - 1, "::"))
+        add_template_twin(unit, function, lost, twins);
     const tbc_token *space = tbc_method_space(function);
     bool only_declared_in_class = function->parent->class.body && !function->body;
     if (!space || tbc_is(space, "thread")) {
@@ -194,9 +179,10 @@ void tbc_rewrite_overloads(tbc_unit *unit)
 {
     if (unit->stdlib)
         return;
+    tbc_map twins = {0};
     TBC_EACH (declaration, unit->outline->all) {
         constrain_template(unit, *declaration);
         if ((*declaration)->kind == TBC_DECLARE_FUNCTION)
-            break_ties(unit, *declaration);
+            break_ties(unit, *declaration, &twins);
     }
 }
