@@ -22,7 +22,7 @@ typedef struct device_habits {
 } device_habits;
 
 static const device_habits cpu_habits = {1, 32, 60 << 20, {{512, {7, 7}, 0}, {512, {12, 7}, 9}}};
-static const device_habits gpu_habits = {4, 16, 250 << 20, {{6000, {6, 5}, 0}, {20000, {6, 5}, 2}}};
+static const device_habits gpu_habits = {4, 16, 250 << 20, {{6000, {6, 5}, 0}, {20000, {7, 5}, 9}}};
 
 typedef struct draw {
     tbc_render_encoder *encoder;
@@ -166,7 +166,7 @@ static void choose_tiles(draw *d)
     uint32_t *shift = state->tile_shift;
     const tiling *rule = &d->habits->tilings[d->is_large];
     const uint32_t *largest = rule->largest_shift;
-    for (shift[0] = 4, shift[1] = 3; area >> (shift[0] + shift[1]) > rule->most_tiles;) {
+    for (shift[0] = 4 + d->is_large, shift[1] = 3 - d->is_large; area >> (shift[0] + shift[1]) > rule->most_tiles;) {
         bool has_room = shift[0] < largest[0] && state->high[0] >> shift[0];
         bool widens = has_room && (shift[0] <= shift[1] + rule->widening || shift[1] == largest[1]);
         if (!widens && shift[1] == largest[1])

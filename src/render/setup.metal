@@ -71,6 +71,30 @@ inline box tiles_of(constant tbc_raster_state &state, box area)
     return is_empty(area) ? nothing() : box{(area.low >> shift) - first, (area.high >> shift) - first};
 }
 
+// For each line in the range `all`, which lanes' ranges hold it. With few primitives, it is lines that take the lanes.
+inline void write_masks(device uint *masks, int2 all, int2 own, uint lane)
+{
+    const uint present = votes(own.x <= own.y);
+    if (popcount(present) > 8 || all.y - all.x < 16) {
+        for (int line = all.x; line <= all.y; line++) {
+            const uint mask = votes((own.x <= line) & (line <= own.y));
+            if (lane == 0)
+                masks[32 * line] = mask;
+        }
+        return;
+    }
+    for (int first = all.x; first <= all.y; first += 32) {
+        const int line = first + lane;
+        uint mask = 0;
+        for (uint left = present; left; left &= left - 1) {
+            const int2 range = simd_broadcast(own, ctz(left));
+            mask |= (range.x <= line) & (line <= range.y) ? left & -left : 0;
+        }
+        if (line <= all.y)
+            masks[32 * line] = mask;
+    }
+}
+
 // Only the lines within a chunk's box are written, and only those are read.
 inline void bin(constant tbc_raster_state &state, box tiles, uint thread_number, uint simdgroup, uint chunk,
                 threadgroup uint2 *parts, device uint *masks, device uint2 *boxes)
@@ -88,11 +112,8 @@ inline void bin(constant tbc_raster_state &state, box tiles, uint thread_number,
         boxes[chunk] = uint2(pack_corner(all.low), pack_corner(all.high));
     const uint word = chunk * (TBC_CHUNK / 32) + simdgroup;
     each<2>([&](uint axis) {
-        for (int line = all.low[axis]; line <= all.high[axis]; line++) {
-            const uint mask = votes((tiles.low[axis] <= line) & (line <= tiles.high[axis]));
-            if (thread_number % 32 == 0)
-                masks[mask_index(state, word / 32, axis * state.tiles[0] + line, word % 32)] = mask;
-        }
+        device uint *lines = masks + mask_index(state, word / 32, axis * state.tiles[0], word % 32);
+        write_masks(lines, int2(all.low[axis], all.high[axis]), int2(tiles.low[axis], tiles.high[axis]), thread_number % 32);
     });
 }
 

@@ -204,12 +204,15 @@ inline bool may_meet(constant record &primitive, box tile_area)
     return meets;
 }
 
-// A tile's records may lie anywhere, and a CPU would wait for each in turn.
-inline void prefetch(constant record *primitive)
+// A tile's records may lie anywhere, and it would wait for each in turn.
+inline void prefetch(constant record *primitive, uint lane)
 {
-    constexpr uint line = 64, last = sizeof(record) - 1;
-    if (!__tbc_on_gpu())
-        each<last / line + 2>([&](uint i) { __builtin_prefetch((constant char *)primitive + min(i * line, last)); });
+    constexpr uint line = 64, sector = 32, last = sizeof(record) - 1;
+    constant char *bytes = (constant char *)primitive;
+    if (__tbc_on_gpu())
+        __builtin_prefetch(bytes + min(lane * sector, last));
+    else
+        each<last / line + 2>([&](uint i) { __builtin_prefetch(bytes + min(i * line, last)); });
 }
 
 // Walks a tile's bits in order. A span is 32 chunks. Each of `chunks`, `words` and `bits` holds what is left at its level.
@@ -228,7 +231,7 @@ inline uint collect(thread walk &at, constant tbc_raster_state &state, uint chun
         if (at.bits) {
             const uint number = at.word * 32 + ctz(at.bits);
             own = lane == count++ ? number : own;
-            prefetch(records + number);
+            prefetch(records + number, lane);
             at.bits &= at.bits - 1;
         } else if (at.words) {
             at.bits = simd_broadcast(at.own_word, ctz(at.words));
@@ -238,9 +241,14 @@ inline uint collect(thread walk &at, constant tbc_raster_state &state, uint chun
             const uint first = ctz(at.chunks) & -per_block;
             at.block = ((at.spans_begun - 1) * 32 + first) / per_block;
             at.own_word = 0;
+            const uint column = mask_index(state, at.block, position.x, lane);
+            const uint row = mask_index(state, at.block, state.tiles[0] + position.y, lane);
             if (at.chunks >> first >> lane / (TBC_CHUNK / 32) & 1)
-                at.own_word = masks[mask_index(state, at.block, position.x, lane)] &
-                              masks[mask_index(state, at.block, state.tiles[0] + position.y, lane)];
+                at.own_word = masks[column] & masks[row];
+            if (popcount(at.chunks >> first) >= per_block && (at.block + 2) * per_block < chunk_count) {
+                __builtin_prefetch(masks + column + mask_index(state, 2, 0, 0));
+                __builtin_prefetch(masks + row + mask_index(state, 2, 0, 0));
+            }
             at.words = votes(at.own_word != 0);
             at.chunks &= ~(((1u << per_block) - 1) << first);
         } else if (at.spans_begun * 32 < chunk_count) {

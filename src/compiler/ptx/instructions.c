@@ -120,6 +120,14 @@ static void add_instead(LLVMValueRef atomic)
     LLVMSetAtomicRMWBinOp(atomic, LLVMAtomicRMWBinOpFAdd);
 }
 
+static void lower_prefetch(LLVMValueRef call)
+{
+    LLVMValueRef address = LLVMGetOperand(call, 0);
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(address)) == TBC_IR_DEVICE)
+        tbc_ptx_assembly(tbc_before(call), LLVMVoidType(), "prefetch.global.L1 [$0];", "l", TBC_VALUES(address));
+    LLVMInstructionEraseFromParent(call);
+}
+
 static void select_instruction(LLVMValueRef instruction)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -134,6 +142,8 @@ static void select_instruction(LLVMValueRef instruction)
         tbc_replace(instruction, better);
     else if (opcode == LLVMFence || tbc_calls(instruction, "__tbc_fence"))
         lower_fence(instruction);
+    else if (tbc_calls_prefix(instruction, "llvm.prefetch."))
+        lower_prefetch(instruction);
 }
 
 void tbc_ptx_select_instructions(const tbc_ptx *ptx)
