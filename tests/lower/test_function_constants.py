@@ -46,3 +46,15 @@ def test_constants_choose_among_arguments_and_slots(tombac):
     same(tombac.run(SWITCHED, wide, save="out")["out"], [11, 12])
     narrow_and_without_the_unused = "buffer0=3,4 buffer2=zeros:2 --constant wide=false --constant slot=0"
     same(tombac.run(SWITCHED, narrow_and_without_the_unused, save="out")["out"], [3, 4])
+
+
+def test_a_constant_may_follow_from_derived_ones_by_any_arithmetic(tombac_cpu):
+    source = """
+    constant uint given [[function_constant(0)]];
+    constant uint whole = given + 1, part = given - 16;
+    constant uint count = whole / part;
+    constant uint doubled = 2 * count;
+    constant uint least = min(doubled, whole);
+    kernel void k(device uint3 *out) { *out = uint3(count, doubled, least); }
+    """
+    assert tombac_cpu.run(source, "out=zeros:1 --constant given=20", save="out")["out"].ravel().tolist() == [5, 10, 10]

@@ -43,7 +43,9 @@ static void list_constructors(LLVMModuleRef copy, const tbc_front_program *progr
         LLVMValueRef variable = counterpart(copy, derived->variable);
         LLVMSetLinkage(variable, LLVMExternalLinkage);
         LLVMValueRef initialiser = counterpart(copy, derived->initialiser);
-        TBC_PUSH(entries, LLVMConstStruct(TBC_VALUES(tbc_i32(UINT16_MAX), initialiser, LLVMConstNull(pointer)), false));
+        LLVMValueRef priority = tbc_i32((int64_t)entries.count); // So that none runs before those ahead of it have.
+        LLVMValueRef entry = LLVMConstStruct(TBC_VALUES(priority, initialiser, LLVMConstNull(pointer)), false);
+        TBC_PUSH(entries, entry);
     }
     if (!entries.count)
         return;
@@ -81,7 +83,27 @@ static void evaluate(LLVMModuleRef copy, const json_t *options)
         tbc_replace(*call, LLVMBuildFDiv(tbc_before(*call), LLVMConstReal(LLVMFloatType(), 1), root, ""));
     }
     tbc_optimise(copy, &(tbc_variant){.target = "x86-64"}, NULL);
-    tbc_run_passes(copy, "globalopt", NULL);
+}
+
+static size_t constructors_left(LLVMModuleRef copy)
+{
+    LLVMValueRef list = LLVMGetNamedGlobal(copy, constructors_name);
+    return list ? LLVMGetArrayLength2(LLVMGlobalGetValueType(list)) : 0;
+}
+
+// globalopt stops at an intrinsic, such as `min`. That folds once the constants before it are known to be final.
+static void run_constructors(LLVMModuleRef copy, const tbc_front_program *program)
+{
+    for (size_t before = SIZE_MAX;;) {
+        tbc_run_passes(copy, "globalopt", NULL);
+        size_t left = constructors_left(copy);
+        if (!left || left == before)
+            return;
+        before = left;
+        for (size_t i = 0; i < program->derived.count - left; i++)
+            LLVMSetGlobalConstant(counterpart(copy, program->derived.items[i].variable), true);
+        tbc_run_passes(copy, "function(sccp,instsimplify,simplifycfg)", NULL);
+    }
 }
 
 // Constants belong to the context, so they can be shared unless they hold an address.
@@ -151,6 +173,7 @@ void tbc_fold_derived(tbc_front_program *program, const json_t *options)
         return;
     LLVMModuleRef copy = make_copy(program, open);
     evaluate(copy, options);
+    run_constructors(copy, program);
     read_values(program, copy);
     if (open.count)
         tbc_run_passes(copy, "function(instcombine<no-verify-fixpoint>,simplifycfg,instsimplify)", NULL);
