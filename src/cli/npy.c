@@ -25,14 +25,13 @@ static bool skip_literal(header *h)
 {
     int depth = 0;
     do {
-        char mark = *h->at++;
-        if (mark == '\'' || mark == '"') {
-            while (*h->at && *h->at != mark)
+        char mark = *h->at;
+        if (mark == '\'' || mark == '"')
+            for (h->at++; *h->at && *h->at != mark;)
                 h->at += 1 + (h->at[0] == '\\' && h->at[1]);
-            mark = *h->at++;
-        }
-        if (!mark)
+        if (!*h->at)
             return false;
+        h->at++;
         depth += (mark == '[') - (mark == ']');
     } while (depth > 0);
     return true;

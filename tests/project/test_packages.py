@@ -83,7 +83,7 @@ def test_pip_installs_from_git_and_from_the_wheel(tmp_path):
     if not backend:
         pytest.skip("scikit-build-core is not installed; ./dev test installs it")
     checkout = tmp_path / "checkout"
-    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "build-*", "tests"))
+    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
     git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Everything"]):
         run(*git, *step)
