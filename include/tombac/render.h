@@ -274,7 +274,7 @@ typedef struct tbc_draw_desc {
     size_t start, count;   // Of vertices, or of indices. A count of 0 draws nothing.
     size_t instance_count; // Default: 1, so skip a draw that has none.
     size_t base_instance;
-    tbc_buffer *indices; // Default: none. An index of all ones restarts a strip, and drops a primitive of a list.
+    tbc_buffer *indices; // Default: none. An index of all ones ends the primitive, and the next index starts another.
     size_t index_offset; // A multiple of the index's size.
     tbc_index_type index_type;
     ptrdiff_t base_vertex; // Added to each index.

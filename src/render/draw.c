@@ -32,7 +32,7 @@ typedef struct draw {
     tbc_raster_state *state;
     tbc_draw_plan plan;
     bool is_large; // Its primitives probably are.
-    uint32_t batch_count;
+    uint32_t batch_count, index_count;
     tbc_buffer_binding indices, restarts, batches; // The last is an indirect draw's.
     tbc_compute_pipeline *setup, *tiles;
 } draw;
@@ -68,7 +68,10 @@ static bool find_indices(draw *d, tbc_error **err)
                         "[[primitive_id]] in an indexed strip is not supported; draw a list");
     size_t count = desc->indirect ? (tbc_buffer_length(desc->indices) - offset) / size : desc->count;
     d->state->index_size = (uint32_t)size;
-    d->state->index_count = (uint32_t)TBC_MIN(count, UINT32_MAX);
+    d->index_count = (uint32_t)TBC_MIN(count, UINT32_MAX);
+    static atomic_uint tags; // One that a stale word happens to match only costs time.
+    if (d->plan.corners > (d->plan.is_strip ? 2 : 1))
+        d->state->restart_tag = atomic_fetch_add(&tags, 2) + 0xA5000001;
     d->indices = tbc_bind_range(desc->indices, offset + (desc->indirect ? 0 : desc->start * size), count * size);
     d->plan.start = 0;
     d->plan.base_vertex = (uint32_t)desc->base_vertex;
@@ -94,7 +97,7 @@ static bool plan_draw(draw *d, tbc_error **err)
     if (!desc->indirect)
         d->plan.most_primitives = tbc_primitives_in(d->plan);
     d->state->is_strip = d->plan.is_strip;
-    d->state->index_size = 0;
+    d->state->index_size = d->state->restart_tag = 0;
     return (d->plan.most_primitives <= most_primitives ||
             tbc_fail(err, TBC_ERROR_LIMIT, "a draw has %llu primitives in all; the limit is 2^32",
                      (unsigned long long)d->plan.most_primitives)) &&
@@ -181,11 +184,6 @@ static void choose_tiles(draw *d)
     d->plan.tile_groups[1] = state->tiles[1];
 }
 
-static bool may_restart(const draw *d)
-{
-    return d->desc.indices && d->plan.is_strip && d->plan.corners == 3;
-}
-
 // Cuts the draw into batches, and the scratch memory into its parts.
 static bool lay_out(draw *d, tbc_buffer_binding *own)
 {
@@ -202,7 +200,7 @@ static bool lay_out(draw *d, tbc_buffer_binding *own)
         {&own[TBC_SLOT_RECORDS], d->plan.batch_size * record_bytes},
         {&own[TBC_SLOT_MASKS], blocks * block_bytes},
         {&own[TBC_SLOT_BOXES], (size_t)d->plan.batch_size / TBC_CHUNK * 8},
-        {&d->restarts, ((may_restart(d) ? d->state->index_count : 0) / (size_t)32 + 1) * 8},
+        {&d->restarts, ((size_t)d->index_count / 32 + 2) * 8},
         {&d->batches, d->desc.indirect ? d->batch_count * sizeof(tbc_draw_batch) : 0},
     };
     size_t total = 0, offset = 0;
@@ -238,22 +236,46 @@ static void plan_on_device(const draw *d)
         }
         tbc_release(verdict);
     }
-    const uint32_t is_indexed = d->desc.indices != NULL;
     const tbc_buffer_binding buffers[] = {
-        tbc_bind_bytes(encoder, &d->plan, sizeof d->plan), tbc_bind_bytes(encoder, &is_indexed, sizeof is_indexed),
-        tbc_bind_range(d->desc.indirect, d->desc.indirect_offset, is_indexed ? 20 : 16), d->batches,
+        tbc_bind_bytes(encoder, &d->plan, sizeof d->plan),
+        tbc_bind_bytes(encoder, &d->index_count, sizeof d->index_count),
+        tbc_bind_range(d->desc.indirect, d->desc.indirect_offset, d->desc.indices ? 20 : 16), d->batches,
         tbc_bind_range(commands->verdict, 0, desc.length)};
     tbc_run_chore(encoder, TBC_PLAN_BATCHES, buffers, TBC_COUNT(buffers),
                   (tbc_launch){TBC_LAUNCH_THREADS, {d->batch_count, 1, 1}, {TBC_SIMD_WIDTH, 1, 1}, 0});
 }
 
+// Where kernels find a batch, and what the host knows of it.
+typedef struct placed_batch {
+    tbc_buffer_binding binding;
+    tbc_draw_batch planned;
+} placed_batch;
+
+static placed_batch place_batch(const draw *d, uint32_t number)
+{
+    placed_batch batch = {.planned = tbc_plan_batch(d->plan, number)};
+    const size_t size = sizeof batch.planned;
+    batch.binding = d->desc.indirect ? tbc_bind_range(d->batches.buffer, d->batches.offset + number * size, size)
+                                     : tbc_bind_bytes(&d->encoder->base, &batch.planned, size);
+    return batch;
+}
+
+// `groups` is one of the planned batch's own members.
+static tbc_launch launch_of(const placed_batch *batch, const uint32_t *groups, tbc_size group_size)
+{
+    if (!batch->binding.buffer)
+        return (tbc_launch){TBC_LAUNCH_GROUPS, {groups[0], groups[1], groups[2]}, group_size, 0};
+    size_t offset = (size_t)((const char *)groups - (const char *)&batch->planned);
+    return (tbc_launch){TBC_LAUNCH_INDIRECT, {0}, group_size, batch->binding.base + batch->binding.offset + offset};
+}
+
 static void find_restarts(const draw *d, tbc_buffer_binding state)
 {
-    const tbc_buffer_binding finding[] = {state, d->indices, d->restarts}, carrying[] = {state, d->restarts};
-    const tbc_size groups = {tbc_divide_up(d->state->index_count, TBC_CHUNK), 1, 1};
-    tbc_run_chore(&d->encoder->base, TBC_FIND_RESTARTS, finding, TBC_COUNT(finding),
-                  (tbc_launch){TBC_LAUNCH_GROUPS, groups, {TBC_CHUNK, 1, 1}, 0});
-    tbc_run_chore(&d->encoder->base, TBC_CARRY_RESTARTS, carrying, TBC_COUNT(carrying),
+    const placed_batch batch = place_batch(d, 0);
+    const tbc_buffer_binding buffers[] = {state, batch.binding, d->restarts, d->indices};
+    tbc_run_chore(&d->encoder->base, TBC_FIND_RESTARTS, buffers, TBC_COUNT(buffers),
+                  launch_of(&batch, batch.planned.restart_groups, (tbc_size){TBC_CHUNK, 1, 1}));
+    tbc_run_chore(&d->encoder->base, TBC_CARRY_RESTARTS, buffers, TBC_COUNT(buffers),
                   (tbc_launch){TBC_LAUNCH_GROUPS, {1, 1, 1}, {TBC_SIMD_WIDTH, 1, 1}, 0});
 }
 
@@ -271,20 +293,11 @@ static tbc_size stamp_shape(const draw *d)
 static void record_batch(const draw *d, uint32_t number)
 {
     tbc_render_encoder *encoder = d->encoder;
-    tbc_draw_batch batch = tbc_plan_batch(d->plan, number);
-    tbc_launch setup = {TBC_LAUNCH_GROUPS, {batch.setup_groups[0], 1, 1}, {TBC_CHUNK, 1, 1}, 0};
-    tbc_launch tiles = {TBC_LAUNCH_GROUPS, {batch.tile_groups[0], batch.tile_groups[1], 1}, stamp_shape(d), 0};
-    tbc_buffer_binding place = d->desc.indirect ? d->batches : tbc_bind_bytes(&encoder->base, &batch, sizeof batch);
-    if (d->desc.indirect) {
-        place = tbc_bind_range(place.buffer, place.offset + number * sizeof batch, sizeof batch);
-        uint64_t address = place.base + place.offset;
-        setup =
-            (tbc_launch){TBC_LAUNCH_INDIRECT, {0}, setup.group_size, address + offsetof(tbc_draw_batch, setup_groups)};
-        tiles =
-            (tbc_launch){TBC_LAUNCH_INDIRECT, {0}, tiles.group_size, address + offsetof(tbc_draw_batch, tile_groups)};
-    }
-    encoder->vertex.buffers[TBC_BUFFER_SLOTS + TBC_SLOT_BATCH] = place;
-    encoder->fragment.buffers[TBC_BUFFER_SLOTS + TBC_SLOT_BATCH] = place;
+    const placed_batch batch = place_batch(d, number);
+    const tbc_launch setup = launch_of(&batch, batch.planned.setup_groups, (tbc_size){TBC_CHUNK, 1, 1});
+    const tbc_launch tiles = launch_of(&batch, batch.planned.tile_groups, stamp_shape(d));
+    encoder->vertex.buffers[TBC_BUFFER_SLOTS + TBC_SLOT_BATCH] = batch.binding;
+    encoder->fragment.buffers[TBC_BUFFER_SLOTS + TBC_SLOT_BATCH] = batch.binding;
     if (tbc_encoder_dispatch(&encoder->base, d->setup, &encoder->vertex, &setup) && d->tiles)
         tbc_encoder_dispatch(&encoder->base, d->tiles, &encoder->fragment, &tiles);
 }
@@ -307,7 +320,7 @@ static void record(draw *d)
         fragment[TBC_SLOT_TARGETS + i] = encoder->targets[i].memory;
     if (d->desc.indirect)
         plan_on_device(d);
-    if (may_restart(d))
+    if (d->state->restart_tag)
         find_restarts(d, vertex[TBC_SLOT_STATE]);
     for (uint32_t i = 0; i < d->batch_count && tbc_encoder_is_recording(&encoder->base); i++)
         record_batch(d, i);

@@ -67,7 +67,8 @@ typedef struct tbc_raster_state {
     float near_depth, far_depth;
     float depth_bias, depth_slope, depth_bias_limit;
     uint32_t clamps_depth, front_is_clockwise, culls_front, culls_back;
-    uint32_t is_strip, index_size, index_count;
+    uint32_t is_strip, index_size;
+    uint32_t restart_tag; // See find_restarts.
     uint32_t depth_passes, writes_depth;
     tbc_stencil_face faces[2]; // Back, then front.
     float blend_color[4];
@@ -84,8 +85,8 @@ typedef struct tbc_draw_plan {
 
 typedef struct tbc_draw_batch {
     uint32_t count, per_instance, first_primitive, first_instance;
-    uint32_t start, base_vertex, base_instance;
-    uint32_t setup_groups[3], tile_groups[3];
+    uint32_t start, vertex_count, base_vertex, base_instance; // The whole draw's.
+    uint32_t setup_groups[3], tile_groups[3], restart_groups[3];
 } tbc_draw_batch;
 
 static inline uint32_t tbc_primitives_per_instance(tbc_draw_plan plan)
@@ -105,17 +106,35 @@ static inline tbc_draw_batch tbc_plan_batch(tbc_draw_plan plan, uint32_t number)
 {
     const uint64_t first = (uint64_t)number * plan.batch_size, total = tbc_primitives_in(plan);
     const uint32_t each = tbc_primitives_per_instance(plan);
-    tbc_draw_batch batch = {0, each, 0, 0, plan.start, plan.base_vertex, plan.base_instance, {0, 1, 1}, {0, 1, 1}};
+    tbc_draw_batch batch = {
+        0, each, 0, 0, plan.start, plan.count, plan.base_vertex, plan.base_instance, {0, 1, 1}, {0, 1, 1}, {0, 1, 1}};
     if (first >= total || total > plan.most_primitives)
         return batch;
     batch.count = total - first < plan.batch_size ? (uint32_t)(total - first) : plan.batch_size;
     batch.first_primitive = (uint32_t)(first % each);
     batch.first_instance = (uint32_t)(first / each);
     batch.setup_groups[0] = (batch.count + TBC_CHUNK - 1) / TBC_CHUNK;
+    batch.restart_groups[0] = (plan.count - 1) / TBC_CHUNK + 1;
     batch.tile_groups[0] = plan.tile_groups[0];
     batch.tile_groups[1] = plan.tile_groups[1];
     return batch;
 }
+
+#ifdef __METAL_VERSION__
+constexpr constant uint32_t tbc_restart = ~0U;
+
+// An index of the draw. Past its end they all restart.
+inline uint32_t tbc_index_at(constant tbc_raster_state &state, constant tbc_draw_batch &batch,
+                             constant uint16_t *indices, uint32_t position)
+{
+    if (position >= batch.vertex_count)
+        return tbc_restart;
+    if (state.index_size == 4)
+        return ((constant uint32_t *)indices)[batch.start + position];
+    const uint32_t index = indices[batch.start + position];
+    return index == 0xFFFF ? tbc_restart : index;
+}
+#endif
 
 typedef struct tbc_clear_parameters {
     uint32_t bits[4]; // Floats, or integers for an integer format.

@@ -34,24 +34,19 @@ inline corner run_vertex_function()
     return result;
 }
 
-constexpr constant uint restart = ~0u;
-
-inline uint index_at(constant tbc_raster_state &state, constant ushort *indices, uint start, uint step)
+// The position after the last restart before this one. See find_restarts.
+inline uint run_start(constant uint2 *restarts, uint position)
 {
-    if ((start >= state.index_count) | (step >= state.index_count - start))
-        return restart;
-    if (state.index_size == 4)
-        return ((constant uint *)indices)[start + step];
-    const uint index = indices[start + step];
-    return index == 0xFFFF ? restart : index;
-}
-
-// Where the strip that holds an index began. See find_restarts.
-inline uint strip_start(constant uint2 *restarts, uint position)
-{
-    const uint2 near = restarts[position / 32];
+    const uint2 near = restarts[1 + position / 32];
     const uint earlier = near.x & ((1u << position % 32) - 1);
     return earlier ? position - position % 32 + 32 - clz(earlier) : near.y;
+}
+
+// Restarts shift a list's primitives, but at most one starts among the places where each would have lain.
+inline uint shifted_start(constant uint2 *restarts, uint position)
+{
+    const uint run = run_start(restarts, position + CORNERS - 1);
+    return run > position ? run : position + run % CORNERS;
 }
 
 inline void store_varyings(thread const corner *corners, thread record &out)
@@ -139,16 +134,22 @@ kernel void set_up(constant tbc_raster_state &state, constant tbc_draw_batch &ba
         instance += 1 + (number - left) / batch.per_instance;
         primitive = (number - left) % batch.per_instance;
     }
-    const uint first_step = primitive * (state.is_strip ? 1 : CORNERS);
+    uint first_step = primitive * (state.is_strip ? 1 : CORNERS), in_strip = state.is_strip ? primitive : 0;
     bool is_whole = number < batch.count;
+    if (CORNERS > 1 && state.restart_tag && restarts[0].x == state.restart_tag && is_whole) {
+        if (state.is_strip)
+            in_strip -= run_start(restarts, primitive);
+        else
+            first_step = shifted_start(restarts, first_step);
+    }
     corner corners[CORNERS] = {};
     // One copy of the function's code gives a shared vertex the same position in every primitive.
 #pragma clang loop unroll(disable)
     for (uint i = 0; i < CORNERS; i++) {
         uint vertex_id = batch.start + first_step + i;
         if (state.index_size) {
-            const uint index = index_at(state, indices, batch.start, first_step + i);
-            is_whole &= index != restart;
+            const uint index = tbc_index_at(state, batch, indices, first_step + i);
+            is_whole &= index != tbc_restart;
             vertex_id = index + batch.base_vertex;
         }
         each<CORNERS - 1>([&](uint earlier) { corners[earlier] = corners[earlier + 1]; });
@@ -163,9 +164,6 @@ kernel void set_up(constant tbc_raster_state &state, constant tbc_draw_batch &ba
     each<CORNERS>([&](uint i) { is_whole &= all(isfinite(corners[i].position)); });
     box area = nothing();
     if (is_whole) {
-        uint in_strip = state.is_strip ? primitive : 0;
-        if (CORNERS == 3 && state.is_strip && state.index_size)
-            in_strip = min(primitive, batch.start + primitive - strip_start(restarts, batch.start + primitive));
         record out = {};
         area = shape(state, corners, out, in_strip % 2);
         out.low = pack_corner(area.low);

@@ -19,13 +19,14 @@ kernel void clear(constant tbc_clear_parameters &p, device uchar *target, uint2 
 }
 
 // A thread for each batch of an indirect draw. `excess` gets the number of primitives and the limit, if that is passed.
-kernel void plan_batches(constant tbc_draw_plan &given, constant uint &is_indexed, constant uint *arguments,
+kernel void plan_batches(constant tbc_draw_plan &given, constant uint &index_count, constant uint *arguments,
                          device tbc_draw_batch *batches, device ulong *excess, uint number [[thread_position_in_grid]])
 {
+    const bool is_indexed = index_count != 0;
     tbc_draw_plan plan = given;
-    plan.count = arguments[0];
-    plan.instances = arguments[1];
     plan.start = arguments[2];
+    plan.count = is_indexed ? min(arguments[0], subsat(index_count, plan.start)) : arguments[0];
+    plan.instances = arguments[1];
     plan.base_vertex = arguments[is_indexed ? 3 : 2];
     plan.base_instance = arguments[is_indexed ? 4 : 3];
     batches[number] = tbc_plan_batch(plan, number);
@@ -35,23 +36,28 @@ kernel void plan_batches(constant tbc_draw_plan &given, constant uint &is_indexe
     }
 }
 
-// A strip's triangles take turns to be flipped, counting from the last restart. For each 32 indices, this finds which
-// are restarts, and the next kernel adds the position after the last restart before them.
-kernel void find_restarts(constant tbc_raster_state &state, constant ushort *indices, device uint *restarts,
-                          uint position [[thread_position_in_grid]])
+// A list's primitives line up from the last restart, and a strip's triangles take turns to be flipped from there. For
+// each 32 indices, this finds which are restarts, and the next kernel adds the position after the last restart before
+// them. Those pairs follow one whose first word gets the draw's tag if there is any restart at all.
+kernel void find_restarts(constant tbc_raster_state &state, constant tbc_draw_batch &batch, device uint *restarts,
+                          constant ushort *indices, uint position [[thread_position_in_grid]])
 {
-    const bool restarts_here = position < state.index_count &&
-                               (state.index_size == 4 ? ((constant uint *)indices)[position] == ~0u : indices[position] == 0xFFFF);
-    const uint mask = uint(simd_vote::vote_t(simd_ballot(restarts_here)));
-    if (position % 32 == 0 && position < state.index_count)
-        restarts[position / 32 * 2] = mask;
+    if (position >= batch.vertex_count)
+        return;
+    const uint mask = uint(simd_vote::vote_t(simd_ballot(tbc_index_at(state, batch, indices, position) == tbc_restart)));
+    if (position % 32 != 0)
+        return;
+    restarts[2 + position / 32 * 2] = mask;
+    if (mask)
+        atomic_store_explicit((device atomic_uint *)restarts, state.restart_tag, memory_order_relaxed);
 }
 
 // One SIMD-group.
-kernel void carry_restarts(constant tbc_raster_state &state, device uint *restarts,
+kernel void carry_restarts(constant tbc_raster_state &state, constant tbc_draw_batch &batch, device uint *restarts,
                            uint lane [[thread_index_in_simdgroup]])
 {
-    const uint words = (state.index_count - 1) / 32 + 1;
+    const uint words = batch.count && *restarts == state.restart_tag ? (batch.vertex_count - 1) / 32 + 1 : 0;
+    restarts += 2;
     for (uint first = 0, carried = 0; first < words; first += 32) {
         const uint word = first + lane, mask = word < words ? restarts[2 * word] : 0;
         const uint after = mask ? 32 * word + 32 - clz(mask) : 0;

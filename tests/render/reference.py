@@ -9,14 +9,12 @@ PIXEL = 256
 def assemble(kind, indices, restart=None):
     """Each primitive's vertices, and whether its winding is flipped."""
     corners = CORNERS[kind]
-    if not kind.endswith("strip"):
-        groups = zip(*[iter(indices)] * corners, strict=False)
-        return [(group, False) for group in groups if restart not in group]
     primitives, strip = [], []
     for index in indices:
         strip = [] if index == restart else [*strip, index]
         if len(strip) >= corners:
             primitives.append((strip[-corners:], (len(strip) - corners) % 2 == 1))
+            strip = strip if kind.endswith("strip") else []
     return primitives
 
 

@@ -49,7 +49,7 @@ def test_scene(tombac, kind, seed):
     agree(draw(tombac, options, positions, values), want)
 
 
-@pytest.mark.parametrize("kind", ["triangle-strip", "line-strip", "triangle"])
+@pytest.mark.parametrize("kind", CORNERS)
 @pytest.mark.parametrize("dtype", [np.uint16, np.uint32])
 def test_indices_with_restarts(tombac, kind, dtype):
     positions, values = scatter(tombac.rng, 60, 20)
