@@ -31,6 +31,7 @@ typedef struct team {
     const void *state;
     uint32_t count, chunk;
     size_t repeats, threads;
+    double start; // Set by the last to arrive: any other may not run again until the work is done.
     _Alignas(64) atomic_size_t next_item;
     _Alignas(64) atomic_size_t arrivals, meetings;
 } team;
@@ -40,6 +41,7 @@ static void meet(team *t)
 {
     const size_t meeting = atomic_load(&t->meetings);
     if (atomic_fetch_add(&t->arrivals, 1) + 1 == (meeting + 1) * t->threads) {
+        t->start = meeting ? t->start : tbc_now();
         atomic_store(&t->next_item, 0);
         atomic_store(&t->meetings, meeting + 1);
     }
@@ -72,9 +74,8 @@ double bench_threads(unsigned threads, bench_work *work, const void *state, uint
         if (pthread_create(&others[i], NULL, member, &t))
             bench_die("cannot start %u threads", threads);
     meet(&t);
-    const double start = tbc_now();
     take_chunks(&t);
-    const double seconds = tbc_now() - start;
+    const double seconds = tbc_now() - t.start;
     for (unsigned i = 1; i < threads; i++)
         pthread_join(others[i], NULL);
     free(others);

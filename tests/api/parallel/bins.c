@@ -132,6 +132,19 @@ TEST(parallel_bins_dispatch_only_the_cells_that_a_sphere_touches)
         assert_int_equal(visits.words[i] - UNTOUCHED, i < 2);
 }
 
+TEST(parallel_bins_cut_what_they_find_at_the_capacity)
+{
+    tbc_bins *bins = KEEP(tbc_bins, tbc_bins_create(device, &grid, &error));
+    const array indices = new_array(4), set = new_array(12);
+    tbc_command_buffer *commands = new_commands();
+    tbc_bins_fill(commands, bins, &(tbc_points_desc){{buffer_of(1200, NULL), 0}, .count = 100});
+    tbc_bins_find(commands, bins, &(tbc_find_desc){.indices = AT(indices, 0), .capacity = 3, .work_set = AT(set, 0)});
+    finish(commands);
+    assert_work_set(set, 3, 100, 1);
+    download(indices);
+    assert_true(indices.words[2] < 100 && indices.words[3] == UNTOUCHED);
+}
+
 TEST(parallel_bins_refuse_bad_grids)
 {
     FAILS(tbc_bins_create(device, &(tbc_bins_desc){0}, &error), TBC_ERROR_INVALID_ARGUMENT, "cell size is 0");

@@ -85,6 +85,25 @@ TEST(parallel_regions_run_each_busy_texel_once)
           TBC_ERROR_INVALID_ARGUMENT, "must divide");
 }
 
+TEST(parallel_regions_stretch_a_small_integer_mask)
+{
+    const tbc_regions_desc desc = {.width = 50, .height = 10, .tile_width = 10, .tile_height = 10};
+    tbc_regions *regions = KEEP(tbc_regions, tbc_regions_create(device, &desc, &error));
+    // The middle texel covers from 16.7 to 33.3, and so touches three tiles.
+    tbc_texture *mask =
+        texture_of((tbc_texture_desc){.format = TBC_FORMAT_R8_UINT, .width = 3, .contents = (uint8_t[]){2, 3, 0}});
+    tbc_command_buffer *commands = new_commands();
+    tbc_regions_mark(commands, regions, mask, 0, 2);
+    tbc_regions_select(commands, regions);
+    finish(commands);
+    uint32_t tiles[6];
+    tbc_work_set set;
+    OK(tbc_buffer_read(tbc_regions_get_info(regions)->tiles, 0, tiles, sizeof tiles, &error));
+    OK(tbc_buffer_read(tbc_regions_get_info(regions)->work_set, 0, &set, sizeof set, &error));
+    assert_words(tiles, (uint32_t[]){10, 0, 20, 0, 30, 0}, 6, "the tiles");
+    assert_words(set.draw, (uint32_t[]){6, 3, 0, 0, 0}, 5, "the draw");
+}
+
 TEST(parallel_box_around_a_sphere_has_whole_threadgroups)
 {
     const struct {
