@@ -38,8 +38,7 @@ enum {
     TBC_MOST_FLAG_ROWS = 1024, // In a tile.
     TBC_SORT_SIMDGROUPS = 8,
     TBC_MOST_SORT_ROWS = 20,
-    TBC_GPU_DIGIT_BITS = 8,
-    TBC_CPU_DIGIT_BITS = 11,
+    TBC_DIGIT_BITS = 8,
     TBC_BLUR_MOST_RADIUS = 12, // Of blur_near, whose tile is one run tall.
     TBC_BLUR_RUN = 8,
     TBC_BLUR_TILE_FLOATS = 512,

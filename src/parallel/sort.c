@@ -58,7 +58,7 @@ void tbc_sort_step(tbc_call *call, uint32_t options, uint32_t key_bits, tbc_coun
     if (!count.most)
         return;
     const bool in_place = is_same(given.keys, sorted.keys) || is_same(given.values, sorted.values);
-    uint32_t passes = (uint32_t)tbc_divide_up(key_bits, call->on_gpu ? TBC_GPU_DIGIT_BITS : TBC_CPU_DIGIT_BITS);
+    uint32_t passes = (uint32_t)tbc_divide_up(key_bits, TBC_DIGIT_BITS);
     passes = in_place ? TBC_MAX(passes, 2) : passes;
     const uint32_t digit_bits = (uint32_t)tbc_divide_up(key_bits, passes);
     sorter s = {.call = call, .count = count, .tunings.options = options, .parameters.count = count.most};

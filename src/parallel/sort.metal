@@ -12,7 +12,7 @@ kernel void count_digits(constant tbc_sort_parameters &p, constant uint &found, 
                          device uint *counts, uint tile [[threadgroup_position_in_grid]],
                          uint thread_index [[thread_index_in_threadgroup]])
 {
-    threadgroup atomic_uint tally[1 << TBC_GPU_DIGIT_BITS];
+    threadgroup atomic_uint tally[1 << TBC_DIGIT_BITS];
     const uint count = min(p.count, found), threads = TBC_SORT_SIMDGROUPS * 32;
     const uint first = tile * rows * threads + thread_index;
     const uint left = subsat(count, first);
@@ -48,7 +48,7 @@ inline uint rank_in_simdgroup(uint digit, threadgroup ushort *tally, threadgroup
     return rank;
 }
 
-enum { DIGITS = 1 << TBC_GPU_DIGIT_BITS, SORT_THREADS = TBC_SORT_SIMDGROUPS * 32 };
+enum { DIGITS = 1 << TBC_DIGIT_BITS, SORT_THREADS = TBC_SORT_SIMDGROUPS * 32 };
 static_assert(DIGITS == SORT_THREADS, "a thread looks after each digit");
 
 // Turns the SIMD-groups' tallies into their places in the sorted tile. Returns where this thread's digit starts.
@@ -147,7 +147,7 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
 kernel void count_in_turn(constant tbc_sort_parameters &p, constant uint &found, const device uint *keys,
                           device uint *counts, uint tile [[threadgroup_position_in_grid]])
 {
-    threadgroup uint tally[1 << TBC_CPU_DIGIT_BITS];
+    threadgroup uint tally[1 << TBC_DIGIT_BITS];
     const uint end = min((tile + 1) * p.tile_size, min(p.count, found));
     for (uint digit = 0; digit <= p.mask; digit++)
         tally[digit] = 0;
@@ -161,7 +161,7 @@ kernel void move_in_turn(constant tbc_sort_parameters &p, constant uint &found, 
                          const device uint *keys, const device uint *values, device uint *moved_keys,
                          device uint *moved_values, uint tile [[threadgroup_position_in_grid]])
 {
-    threadgroup uint next[1 << TBC_CPU_DIGIT_BITS];
+    threadgroup uint next[1 << TBC_DIGIT_BITS];
     const uint end = min((tile + 1) * p.tile_size, min(p.count, found));
     for (uint digit = 0; digit <= p.mask; digit++)
         next[digit] = starts[digit * p.tiles + tile];
