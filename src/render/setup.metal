@@ -14,7 +14,8 @@ vec<Shaded, 4> fetch(const device uint *buffer, uint offset, uint stride, uint e
     const uint first = element * uint(stride / sizeof(Stored)) + uint(offset / sizeof(Stored));
     if constexpr (Packing == RGB10A2) {
         const uint word = items[first];
-        const auto fields = vec<Stored, 4>(uint4(word << 22, word << 12, word << 2, word)) >> vec<Stored, 4>(22, 22, 22, 30);
+        const vec<Stored, 4> raised(uint4(word << 22, word << 12, word << 2, word));
+        const auto fields = raised >> vec<Stored, 4>(22, 22, 22, 30);
         return max(float4(fields) / (is_signed_v<Stored> ? float4(511, 511, 511, 1) : float4(1023, 1023, 1023, 3)), -1);
     } else {
         each<Components>([&](uint i) {
@@ -108,7 +109,8 @@ inline void bin(constant tbc_raster_state &state, box tiles, uint thread_number,
     const uint word = chunk * (TBC_CHUNK / 32) + simdgroup;
     each<2>([&](uint axis) {
         device uint *lines = masks + mask_index(state, word / 32, axis * state.tiles[0], word % 32);
-        write_masks(lines, int2(all.low[axis], all.high[axis]), int2(tiles.low[axis], tiles.high[axis]), thread_number % 32);
+        write_masks(lines, int2(all.low[axis], all.high[axis]), int2(tiles.low[axis], tiles.high[axis]),
+                    thread_number % 32);
     });
 }
 
@@ -156,7 +158,8 @@ kernel void set_up(constant tbc_raster_state &state, constant tbc_draw_batch &ba
         if (!is_whole)
             continue;
         put(TBC_WORD_ONE, 1u);
-        put(TBC_WORD_VERTEX_ID, uint4(vertex_id, batch.base_instance + instance, batch.base_vertex, batch.base_instance));
+        put(TBC_WORD_VERTEX_ID,
+            uint4(vertex_id, batch.base_instance + instance, batch.base_vertex, batch.base_instance));
         ATTRIBUTES(FETCH)
         corners[CORNERS - 1] = run_vertex_function();
     }

@@ -184,7 +184,8 @@ inline void draw(thread const tile &in, constant record &primitive)
     const int2 first = area.low & -in.stamp;
     for (int2 start = first; start.y <= area.high.y;) {
         draw_run(in, primitive, area, whole.low, start);
-        start = start.x + longest_run <= area.high.x ? start + int2(longest_run, 0) : int2(first.x, start.y + in.stamp.y);
+        const bool row_goes_on = start.x + longest_run <= area.high.x;
+        start = row_goes_on ? start + int2(longest_run, 0) : int2(first.x, start.y + in.stamp.y);
     }
 }
 
@@ -215,7 +216,7 @@ inline void prefetch(constant record *primitive, uint lane)
         each<last / line + 2>([&](uint i) { __builtin_prefetch(bytes + min(i * line, last)); });
 }
 
-// Walks a tile's bits in order. A span is 32 chunks. Each of `chunks`, `words` and `bits` holds what is left at its level.
+// Walks a tile's bits in order. A span is 32 chunks. `chunks`, `words` and `bits` hold what is left of each level.
 struct walk {
     uint spans_begun, chunks, block, words, word, bits;
     uint own_word;

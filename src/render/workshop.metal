@@ -44,7 +44,8 @@ kernel void find_restarts(constant tbc_raster_state &state, constant tbc_draw_ba
 {
     if (position >= batch.vertex_count)
         return;
-    const uint mask = uint(simd_vote::vote_t(simd_ballot(tbc_index_at(state, batch, indices, position) == tbc_restart)));
+    const bool restarts_here = tbc_index_at(state, batch, indices, position) == tbc_restart;
+    const uint mask = uint(simd_vote::vote_t(simd_ballot(restarts_here)));
     if (position % 32 != 0)
         return;
     restarts[2 + position / 32 * 2] = mask;

@@ -49,6 +49,14 @@ def test_scene(tombac, kind, seed):
     agree(draw(tombac, options, positions, values), want)
 
 
+@pytest.mark.parametrize(("width", "height"), [(16384, 16), (512, 512)])
+def test_a_few_large_triangles(tombac, width, height):
+    positions, values = scatter(tombac.rng, 3 * 37, 3)
+    positions[:, :2] = np.rint(tombac.floats(3 * 37, 2) * 1024 * 1.5) / 1024 * positions[:, 3:]
+    want = Picture(width, height).draw(assemble("triangle", range(3 * 37)), positions, values)
+    agree(draw(tombac, "", positions, values, width, height), want)
+
+
 @pytest.mark.parametrize("kind", CORNERS)
 @pytest.mark.parametrize("dtype", [np.uint16, np.uint32])
 def test_indices_with_restarts(tombac, kind, dtype):
