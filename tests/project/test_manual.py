@@ -34,6 +34,12 @@ def test_the_python_page(tmp_path):
     assert (tmp_path / "trace.json").exists()
 
 
+def test_the_sparse_work_page(tmp_path):
+    source = "#include <metal_stdlib>\nusing namespace metal;\n" + blocks("sparse-work.md", "metal")[0]
+    (tmp_path / "sparse.metal").write_text(source)
+    run(["tombac", "compile", "sparse.metal"], tmp_path)
+
+
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
