@@ -22,7 +22,7 @@ typedef struct device_habits {
 } device_habits;
 
 static const device_habits cpu_habits = {1, 32, 60 << 20, {{512, {7, 7}, 0}, {512, {12, 7}, 9}}};
-static const device_habits gpu_habits = {4, 16, 250 << 20, {{6000, {6, 5}, 0}, {20000, {7, 5}, 9}}};
+static const device_habits gpu_habits = {4, 16, 250 << 20, {{3000, {6, 5}, 0}, {20000, {7, 5}, 2}}};
 
 typedef struct draw {
     tbc_render_encoder *encoder;
