@@ -12,7 +12,7 @@ typedef const char *peer_function(uint64_t source, uint64_t result, int side, do
                                   size_t repeats);
 
 typedef struct contest {
-    bench_session *session;
+    bench_rig *rig;
     uint8_t *texels;
     tbc_buffer *source, *result;
     tbc_blur_desc desc;
@@ -35,7 +35,7 @@ static double run_tombac(void *state, size_t repeats)
 {
     contest *c = state;
     c->tolerance = 1;
-    return bench_time_commands(c->session, encode_blur, c, repeats);
+    return bench_time_commands(c->rig, encode_blur, c, repeats);
 }
 
 static void encode_copy(tbc_command_buffer *commands, void *state, size_t repeats)
@@ -51,7 +51,7 @@ static double run_copy(void *state, size_t repeats)
 {
     contest *c = state;
     c->tolerance = INFINITY;
-    return bench_time_commands(c->session, encode_copy, c, repeats);
+    return bench_time_commands(c->rig, encode_copy, c, repeats);
 }
 
 // The peers round between their passes and cut the Gaussian short, and are let off for it.
@@ -71,7 +71,7 @@ static double run_peer(void *state, size_t repeats)
 static void reset(void *state)
 {
     const contest *c = state;
-    bench_clear(c->session, c->result);
+    bench_clear(c->rig, c->result);
 }
 
 static size_t clamped(long position)
@@ -116,22 +116,22 @@ static void prepare(contest *c)
     uint64_t seed = 1;
     for (size_t i = 0; i < bytes; i++)
         c->texels[i] = (i / CHANNELS % SIDE / 20 + i / CHANNELS / SIDE / 20) % 2 * 128 + (bench_random(&seed) >> 25);
-    c->source = bench_buffer(c->session, bytes, c->texels);
-    c->result = bench_buffer(c->session, bytes, NULL);
+    c->source = bench_buffer(c->rig, bytes, c->texels);
+    c->result = bench_buffer(c->rig, bytes, NULL);
     c->desc.source = bench_texture_over(c->source, SIDE);
     c->desc.destination = bench_texture_over(c->result, SIDE);
-    void *code = c->session->info->is_gpu ? bench_build_cuda(c->session, "blur/npp.cu", "-lnppif,nppc")
-                                          : bench_build_opencv("blur/opencv.cpp");
+    void *code = c->rig->info->is_gpu ? bench_build_cuda(c->rig, "blur/npp.cu", "-lnppif,nppc")
+                                      : bench_build_opencv("blur/opencv.cpp");
     c->peer = (peer_function *)bench_symbol(code, "blur");
 }
 
-static void run_blur(bench_session *session)
+static void run_blur(bench_rig *rig)
 {
     static const char *const npp_variants[] = {"Gauss", "rows and columns"};
-    contest c = {.session = session};
+    contest c = {.rig = rig};
     for (int sigma = 2; sigma <= 8; sigma *= 4) {
         const bench_path name = bench_path_format("blur/sigma-%d", sigma);
-        if (!bench_wants(session, name.text))
+        if (!bench_wants(rig, name.text))
             continue;
         if (!c.texels)
             prepare(&c);
@@ -140,17 +140,17 @@ static void run_blur(bench_session *session)
         bench_enter(&race, NULL, run_tombac, &c, "%s", "");
         bench_enter(&race, "copy", run_copy, &c, "%s", "");
         peer_variant variants[] = {{&c, 0}, {&c, 1}};
-        for (size_t i = 0; c.peer && session->info->is_gpu && i < TBC_COUNT(variants); i++)
+        for (size_t i = 0; c.peer && rig->info->is_gpu && i < TBC_COUNT(variants); i++)
             bench_enter(&race, "npp", run_peer, &variants[i], "%s", npp_variants[i]);
-        if (c.peer && !session->info->is_gpu)
+        if (c.peer && !rig->info->is_gpu)
             bench_enter(&race, "opencv", run_peer, variants, "%s", "");
-        bench_race_run(session, &race);
+        bench_race_run(rig, &race);
     }
     tbc_texture_release(c.desc.source);
     tbc_texture_release(c.desc.destination);
     tbc_buffer_release(c.source);
     tbc_buffer_release(c.result);
-    tbc_queue_release_scratch(session->queue);
+    tbc_queue_release_scratch(rig->queue);
     free(c.texels);
 }
 BENCH_GROUP("blur", run_blur)

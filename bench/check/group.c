@@ -22,31 +22,29 @@ static uint32_t size_for(const kernel_kind *kind)
     return kind->cpu_n;
 }
 
-static void contest_checked(bench_session *session, const char *name, const kernel_kind *kind, uint32_t n,
-                            kernel_field field)
+static void contest_checked(bench_rig *rig, const char *name, const kernel_kind *kind, uint32_t n, kernel_field field)
 {
-    const bench_session plain = *session;
+    const bench_rig plain = *rig;
     tbc_error *error = NULL;
-    session->device = tbc_device_open_checked(&(tbc_check_desc){.print = true, .fail = true, .strict = true}, &error);
-    session->queue = session->device ? tbc_queue_create(session->device, NULL, &error) : NULL;
-    if (!session->queue)
+    rig->device = tbc_device_open_checked(&(tbc_check_desc){.print = true, .fail = true, .strict = true}, &error);
+    rig->queue = rig->device ? tbc_queue_create(rig->device, NULL, &error) : NULL;
+    if (!rig->queue)
         bench_die("%s", tbc_error_message(error));
-    kernel_contest(session, name, kind, n, field);
-    tbc_queue_release(session->queue);
-    tbc_device_release(session->device);
-    session->device = plain.device;
-    session->queue = plain.queue;
+    kernel_contest(rig, name, kind, n, field);
+    tbc_queue_release(rig->queue);
+    tbc_device_release(rig->device);
+    rig->device = plain.device;
+    rig->queue = plain.queue;
 }
 
-static json_t *measure(bench_session *session, const char *name, const kernel_kind *kind, uint32_t n,
-                       kernel_field field)
+static json_t *measure(bench_rig *rig, const char *name, const kernel_kind *kind, uint32_t n, kernel_field field)
 {
-    if (!bench_wants(session, name))
+    if (!bench_wants(rig, name))
         return NULL;
-    if (!session->cores)
-        return bench_report(session, name, bench_delegate(session, name, 1, NULL));
-    contest_checked(session, name, kind, n, field);
-    return json_array_get(session->results, json_array_size(session->results) - 1);
+    if (!rig->cores)
+        return bench_report(rig, name, bench_delegate(rig, name, 1, NULL));
+    contest_checked(rig, name, kind, n, field);
+    return json_array_get(rig->results, json_array_size(rig->results) - 1);
 }
 
 static double peak_bytes(void)
@@ -57,18 +55,18 @@ static double peak_bytes(void)
 }
 
 // The most that the process holds while it checks saxpy, beyond the most that it holds while it only runs it.
-static json_t *measure_many(bench_session *session)
+static json_t *measure_many(bench_rig *rig)
 {
     const char *name = "check/growth-many";
-    if (!session->cores || !bench_wants(session, name))
-        return measure(session, name, kernel_kinds, MANY_THREADS, AGAINST_NOBODY);
-    bench_session unreported = *session;
+    if (!rig->cores || !bench_wants(rig, name))
+        return measure(rig, name, kernel_kinds, MANY_THREADS, AGAINST_NOBODY);
+    bench_rig unreported = *rig;
     unreported.json = true;
     unreported.results = json_array();
     kernel_contest(&unreported, name, kernel_kinds, MANY_THREADS, AGAINST_NOBODY);
     json_decref(unreported.results);
     const double before = peak_bytes(), touched = 2.0 * sizeof(float) * MANY_THREADS;
-    json_t *result = measure(session, name, kernel_kinds, MANY_THREADS, AGAINST_NOBODY);
+    json_t *result = measure(rig, name, kernel_kinds, MANY_THREADS, AGAINST_NOBODY);
     json_object_set_new(result, "shadow_ratio", json_real((peak_bytes() - before) / touched));
     return result;
 }
@@ -78,18 +76,18 @@ static double number_in(const json_t *result, const char *key)
     return json_real_value(json_object_get(result, key));
 }
 
-static void run_check(bench_session *session)
+static void run_check(bench_rig *rig)
 {
-    if (session->info->is_gpu)
+    if (rig->info->is_gpu)
         return;
-    const size_t first = json_array_size(session->results);
+    const size_t first = json_array_size(rig->results);
     for (const kernel_kind *kind = kernel_kinds; kind < kernel_kinds + KERNEL_KIND_COUNT; kind++)
-        measure(session, bench_path_format("check/%s", kind->name).text, kind, size_for(kind), AGAINST_OCLGRIND);
-    bench_summarise(session, "checked kernels", "oclgrind", first, json_array_size(session->results) - first);
-    const json_t *few = measure(session, "check/growth-few", kernel_kinds, FEW_THREADS, AGAINST_NOBODY),
-                 *many = measure_many(session);
+        measure(rig, bench_path_format("check/%s", kind->name).text, kind, size_for(kind), AGAINST_OCLGRIND);
+    bench_summarise(rig, "checked kernels", "oclgrind", first, json_array_size(rig->results) - first);
+    const json_t *few = measure(rig, "check/growth-few", kernel_kinds, FEW_THREADS, AGAINST_NOBODY),
+                 *many = measure_many(rig);
     if (few && many)
-        bench_conclude(session,
+        bench_conclude(rig,
                        "ten times the threads take %.1f times as long, and the checker %.1f times the bytes touched",
                        number_in(many, "seconds") / number_in(few, "seconds"), number_in(many, "shadow_ratio"));
 }

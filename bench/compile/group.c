@@ -53,9 +53,9 @@ static bool check_result(void *path)
     return right;
 }
 
-static json_t *race_commands(bench_session *session, const char *name, bool cold)
+static json_t *race_commands(bench_rig *rig, const char *name, bool cold)
 {
-    if (!bench_wants(session, name))
+    if (!bench_wants(rig, name))
         return NULL;
     const bench_path folder = bench_make_scratch(), tool = bench_program_path("tombac");
     const bench_path helper = bench_program_path("tombac-bench-pocl");
@@ -77,7 +77,7 @@ static json_t *race_commands(bench_session *session, const char *name, bool cold
     else
         bench_note("PoCL is not installed, so that peer is skipped");
 
-    json_t *outcome = bench_race_run(session, &race);
+    json_t *outcome = bench_race_run(rig, &race);
     json_object_set_new(outcome, "peak_bytes", json_integer((json_int_t)tombac.peak_bytes));
     json_object_set_new(outcome, "compiler_started", json_boolean(tombac.started_programs));
     bench_remove_tree(folder.text);
@@ -85,22 +85,22 @@ static json_t *race_commands(bench_session *session, const char *name, bool cold
 }
 
 // A child's peak memory counts its parent's, so the parent must be a process that has done nothing else.
-static json_t *race_from_new_process(bench_session *session, const char *name, bool cold)
+static json_t *race_from_new_process(bench_rig *rig, const char *name, bool cold)
 {
-    if (session->cores || !bench_wants(session, name))
-        return race_commands(session, name, cold);
-    return bench_report(session, name, bench_delegate(session, name, bench_usable_cores(), NULL));
+    if (rig->cores || !bench_wants(rig, name))
+        return race_commands(rig, name, cold);
+    return bench_report(rig, name, bench_delegate(rig, name, bench_usable_cores(), NULL));
 }
 
-static void run_compile(bench_session *session)
+static void run_compile(bench_rig *rig)
 {
-    const json_t *cold = race_from_new_process(session, "compile/cold", true);
-    const json_t *warm = race_from_new_process(session, "compile/warm", false);
+    const json_t *cold = race_from_new_process(rig, "compile/cold", true);
+    const json_t *warm = race_from_new_process(rig, "compile/warm", false);
     if (!cold || !warm)
         return;
     const double share =
         json_number_value(json_object_get(warm, "seconds")) / json_number_value(json_object_get(cold, "seconds"));
-    bench_conclude(session, "warm takes %.3f of the cold time and %.1f MB, and starts %s compiler", share,
+    bench_conclude(rig, "warm takes %.3f of the cold time and %.1f MB, and starts %s compiler", share,
                    json_number_value(json_object_get(warm, "peak_bytes")) / 1e6,
                    json_is_true(json_object_get(warm, "compiler_started")) ? "the" : "no");
 }

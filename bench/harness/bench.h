@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "tombac/tombac.h"
 
-typedef struct bench_session {
+typedef struct bench_rig {
     tbc_device *device;
     const tbc_device_info *info;
     tbc_queue *queue;
@@ -19,9 +19,9 @@ typedef struct bench_session {
     double seconds; // About how long a race lasts.
     bool json, verbose, failed;
     json_t *results;
-} bench_session;
+} bench_rig;
 
-typedef void bench_group(bench_session *session);
+typedef void bench_group(bench_rig *rig);
 void bench_register(const char *name, bench_group *run);
 
 #define BENCH_GROUP(name, function)                                                                                    \
@@ -32,20 +32,20 @@ void bench_register(const char *name, bench_group *run);
 
 // Reporting
 
-bool bench_wants(const bench_session *session, const char *name); // `name` is "GROUP/CASE".
+bool bench_wants(const bench_rig *rig, const char *name); // `name` is "GROUP/CASE".
 
 // Prints a result, {"name", "device", "seconds", "peers": {PEER: seconds}}, and takes it over. More keys may be added.
 // Returns it. NULL is ignored.
-json_t *bench_report(bench_session *session, const char *name, json_t *result);
+json_t *bench_report(bench_rig *rig, const char *name, json_t *result);
 
 // Tombac's speed as a multiple of the peer's; 0 if either is missing.
 double bench_speed_over(const json_t *result, const char *peer);
 
 // Prints the geometric mean and the least of those speeds, over results `first` to `first + count - 1`.
-void bench_summarise(const bench_session *session, const char *label, const char *peer, size_t first, size_t count);
+void bench_summarise(const bench_rig *rig, const char *label, const char *peer, size_t first, size_t count);
 
-void bench_conclude(const bench_session *session, const char *format, ...) TBC_PRINTF(2); // A line under the results.
-void bench_note(const char *format, ...) TBC_PRINTF(1);                                   // To stderr.
+void bench_conclude(const bench_rig *rig, const char *format, ...) TBC_PRINTF(2); // A line under the results.
+void bench_note(const char *format, ...) TBC_PRINTF(1);                           // To stderr.
 _Noreturn void bench_die(const char *format, ...) TBC_PRINTF(1);
 
 // Races
@@ -75,25 +75,25 @@ typedef struct bench_race {
 void bench_enter(bench_race *race, const char *peer, bench_run *run, void *state, const char *variant_format, ...)
     TBC_PRINTF(5);
 
-// Times the entrants in turns, and reports each side's least time for one repeat. The session keeps the result, which
+// Times the entrants in turns, and reports each side's least time for one repeat. The rig keeps the result, which
 // is NULL if Tombac failed.
-json_t *bench_race_run(bench_session *session, bench_race *race);
+json_t *bench_race_run(bench_rig *rig, bench_race *race);
 
 // Tombac's side
 
 tbc_library *bench_library(const char *file); // Like every `file` here, it is relative to bench/.
-tbc_compute_pipeline *bench_pipeline(const bench_session *session, tbc_library *library, const char *name);
+tbc_compute_pipeline *bench_pipeline(const bench_rig *rig, tbc_library *library, const char *name);
 
 // In the device's own memory. Peers share it through tbc_buffer_gpu_address, a plain pointer on the CPU.
-tbc_buffer *bench_buffer(const bench_session *session, size_t length, const void *contents);
+tbc_buffer *bench_buffer(const bench_rig *rig, size_t length, const void *contents);
 void bench_write(tbc_buffer *buffer, const void *bytes);
 void bench_read(const tbc_buffer *buffer, void *bytes);
-void bench_clear(const bench_session *session, tbc_buffer *buffer);
+void bench_clear(const bench_rig *rig, tbc_buffer *buffer);
 tbc_texture *bench_texture_over(tbc_buffer *buffer, size_t side); // Square and RGBA8.
 
 // As a bench_run: one command buffer, timed on the host's clock from its creation until the wait returns.
 typedef void bench_encode(tbc_command_buffer *commands, void *state, size_t repeats);
-double bench_time_commands(const bench_session *session, bench_encode *encode, void *state, size_t repeats);
+double bench_time_commands(const bench_rig *rig, bench_encode *encode, void *state, size_t repeats);
 
 // Helpers
 

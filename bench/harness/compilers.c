@@ -70,9 +70,9 @@ void *bench_build_ispc(const char *file, const char *target)
     return build("ispc", run_ispc, file, bench_path_format("--target=%s", target).text, "--opt=fast-math");
 }
 
-void *bench_build_cuda(const bench_session *session, const char *file, const char *option)
+void *bench_build_cuda(const bench_rig *rig, const char *file, const char *option)
 {
-    return build("nvcc", run_nvcc, file, bench_path_format("-arch=%s", session->info->target).text, option);
+    return build("nvcc", run_nvcc, file, bench_path_format("-arch=%s", rig->info->target).text, option);
 }
 
 void *bench_build_opencv(const char *file)

@@ -32,20 +32,20 @@ static bool begins_with(const char *text, const char *prefix)
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-bool bench_wants(const bench_session *session, const char *name)
+bool bench_wants(const bench_rig *rig, const char *name)
 {
-    for (size_t i = 0; i < session->name_count; i++)
-        if (begins_with(name, session->names[i]))
+    for (size_t i = 0; i < rig->name_count; i++)
+        if (begins_with(name, rig->names[i]))
             return true;
-    return !session->name_count;
+    return !rig->name_count;
 }
 
-static bool wants_group(const bench_session *session, const char *group)
+static bool wants_group(const bench_rig *rig, const char *group)
 {
-    for (size_t i = 0; i < session->name_count; i++)
-        if (begins_with(session->names[i], group))
+    for (size_t i = 0; i < rig->name_count; i++)
+        if (begins_with(rig->names[i], group))
             return true;
-    return bench_wants(session, group);
+    return bench_wants(rig, group);
 }
 
 static double positive_number(const char *option, const char *text)
@@ -58,23 +58,23 @@ static double positive_number(const char *option, const char *text)
 }
 
 // Returns the device's name, if one is given.
-static const char *parse_arguments(bench_session *session, char **words)
+static const char *parse_arguments(bench_rig *rig, char **words)
 {
     const char *device = NULL;
-    session->names = words;
+    rig->names = words;
     for (const char *word; (word = *words); words++) {
         if (word[0] != '-') {
-            session->names[session->name_count++] = *words;
+            rig->names[rig->name_count++] = *words;
         } else if (!strcmp(word, "--json")) {
-            session->json = true;
+            rig->json = true;
         } else if (!strcmp(word, "--verbose")) {
-            session->verbose = true;
+            rig->verbose = true;
         } else if (!strcmp(word, "--device") && words[1]) {
             device = *++words;
         } else if (!strcmp(word, "--cores") && words[1]) {
-            session->cores = (unsigned)positive_number(word, *++words);
+            rig->cores = (unsigned)positive_number(word, *++words);
         } else if (!strcmp(word, "--seconds") && words[1]) {
-            session->seconds = positive_number(word, *++words);
+            rig->seconds = positive_number(word, *++words);
         } else if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
             fputs(usage, stdout);
             exit(0);
@@ -110,31 +110,30 @@ static void report_no_match(void)
 int main(int argc, char **argv)
 {
     (void)argc;
-    bench_session session = {.seconds = 1, .results = json_array()};
-    const char *device = parse_arguments(&session, argv + 1);
-    if (session.cores)
-        confine(session.cores);
+    bench_rig rig = {.seconds = 1, .results = json_array()};
+    const char *device = parse_arguments(&rig, argv + 1);
+    if (rig.cores)
+        confine(rig.cores);
 
     tbc_error *error = NULL;
-    if (!(session.device = tbc_device_open(device, &error)) ||
-        !(session.queue = tbc_queue_create(session.device, NULL, &error)))
+    if (!(rig.device = tbc_device_open(device, &error)) || !(rig.queue = tbc_queue_create(rig.device, NULL, &error)))
         bench_die("%s", tbc_error_message(error));
-    session.info = tbc_device_get_info(session.device);
-    if (!session.json)
-        printf("%s: %s, %s\n", session.info->id, session.info->name, session.info->target);
+    rig.info = tbc_device_get_info(rig.device);
+    if (!rig.json)
+        printf("%s: %s, %s\n", rig.info->id, rig.info->name, rig.info->target);
 
     for (size_t i = 0; i < group_count; i++)
-        if (wants_group(&session, groups[i].name))
-            groups[i].run(&session);
-    if (!json_array_size(session.results) && !session.failed)
+        if (wants_group(&rig, groups[i].name))
+            groups[i].run(&rig);
+    if (!json_array_size(rig.results) && !rig.failed)
         report_no_match();
-    if (session.json) {
-        json_dumpf(session.results, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
+    if (rig.json) {
+        json_dumpf(rig.results, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
         putchar('\n');
     }
 
-    json_decref(session.results);
-    tbc_queue_release(session.queue);
-    tbc_device_release(session.device);
-    return session.failed;
+    json_decref(rig.results);
+    tbc_queue_release(rig.queue);
+    tbc_device_release(rig.device);
+    return rig.failed;
 }

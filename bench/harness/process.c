@@ -86,17 +86,17 @@ bool bench_spawn(bench_process *process)
     return status == 0;
 }
 
-json_t *bench_delegate(bench_session *session, const char *name, unsigned cores, const char *setting)
+json_t *bench_delegate(bench_rig *rig, const char *name, unsigned cores, const char *setting)
 {
     char core_count[16], seconds[32];
     snprintf(core_count, sizeof core_count, "%u", cores);
-    snprintf(seconds, sizeof seconds, "%g", session->seconds);
-    const char *verbose = session->verbose ? "--verbose" : NULL;
+    snprintf(seconds, sizeof seconds, "%g", rig->seconds);
+    const char *verbose = rig->verbose ? "--verbose" : NULL;
     const char *arguments[] = {"/proc/self/exe", name,        "--json", "--device", "cpu", "--cores",
                                core_count,       "--seconds", seconds,  verbose,    NULL};
     tbc_text output = {0};
     bench_process process = {.arguments = arguments, .settings = (const char *[]){setting, NULL}, .output = &output};
-    session->failed |= !bench_spawn(&process);
+    rig->failed |= !bench_spawn(&process);
     json_t *results = json_loads(tbc_text_string(&output), 0, NULL);
     tbc_text_free(&output);
     json_t *result = json_incref(json_array_get(results, 0));

@@ -32,13 +32,13 @@ bool bench_spawn(bench_process *process); // Whether it exited with 0.
 
 // A pool of threads is sized, and an instruction set chosen, once for a process. So this runs a CPU case in a new one,
 // with `--cores` and perhaps a setting, and returns its result for the caller to report; or NULL.
-json_t *bench_delegate(bench_session *session, const char *name, unsigned cores, const char *setting);
+json_t *bench_delegate(bench_rig *rig, const char *name, unsigned cores, const char *setting);
 
 // Each builds one file into a shared object, or finds it in the cache, and opens it. Where the compiler is absent or
 // fails there is a note, and NULL. Both use fast maths.
 void *bench_build_ispc(const char *file, const char *target);
-void *bench_build_cuda(const bench_session *session, const char *file, const char *option); // `option` may be NULL.
-void *bench_build_opencv(const char *file); // C++ that uses its imgproc module.
+void *bench_build_cuda(const bench_rig *rig, const char *file, const char *option); // `option` may be NULL.
+void *bench_build_opencv(const char *file);                                         // C++ that uses its imgproc module.
 
 typedef void bench_function(void);
 bench_function *bench_symbol(void *shared_object, const char *name); // NULL if either is missing.

@@ -80,10 +80,10 @@ static void share_times(runner *runners, size_t count)
 }
 
 // NULL if one of Tombac's entrants failed.
-static json_t *describe(const bench_session *session, const bench_race *race, const runner *runners)
+static json_t *describe(const bench_rig *rig, const bench_race *race, const runner *runners)
 {
-    json_t *result = json_pack("{ss ss sn s{} s{}}", "name", race->name, "device",
-                               session->info->is_gpu ? "cuda" : "cpu", "seconds", "peers", "variants");
+    json_t *result = json_pack("{ss ss sn s{} s{}}", "name", race->name, "device", rig->info->is_gpu ? "cuda" : "cpu",
+                               "seconds", "peers", "variants");
     for (const runner *r = runners; r < runners + race->count; r++) {
         const bench_entrant *entrant = r->entrant;
         if (r->failed && !entrant->peer) {
@@ -101,10 +101,10 @@ static json_t *describe(const bench_session *session, const bench_race *race, co
     return result;
 }
 
-json_t *bench_race_run(bench_session *session, bench_race *race)
+json_t *bench_race_run(bench_rig *rig, bench_race *race)
 {
     // On a CPU a turn should fit in a time slice; on a GPU it should dwarf the wait that ends it.
-    const double turn = session->info->is_gpu ? 10e-3 : 1e-3;
+    const double turn = rig->info->is_gpu ? 10e-3 : 1e-3;
     runner runners[BENCH_MAX_ENTRANTS];
     for (size_t i = 0; i < race->count; i++)
         runners[i] = qualify(race, &race->entrants[i]);
@@ -114,14 +114,14 @@ json_t *bench_race_run(bench_session *session, bench_race *race)
     for (runner *r = runners; r < runners + race->count; r++)
         r->running &= r->best <= outclassed * fastest_of_side(runners, race->count, r)->best;
 
-    const double end = tbc_now() + session->seconds;
+    const double end = tbc_now() + rig->seconds;
     for (int round = 0; round < LEAST_FINAL_ROUNDS || tbc_now() < end; round++)
         run_round(runners, race->count, turn);
 
     share_times(runners, race->count);
-    for (const runner *r = runners; r < runners + race->count && session->verbose; r++)
+    for (const runner *r = runners; r < runners + race->count && rig->verbose; r++)
         bench_note("%s: %-8s %-28s %10.2f us", race->name, side(r), r->entrant->variant, r->best * 1e6);
-    json_t *result = describe(session, race, runners);
-    session->failed |= !result;
-    return bench_report(session, race->name, result);
+    json_t *result = describe(rig, race, runners);
+    rig->failed |= !result;
+    return bench_report(rig, race->name, result);
 }

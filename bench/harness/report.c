@@ -29,9 +29,9 @@ void bench_die(const char *format, ...)
     exit(2);
 }
 
-void bench_conclude(const bench_session *session, const char *format, ...)
+void bench_conclude(const bench_rig *rig, const char *format, ...)
 {
-    FILE *stream = session->json ? stderr : stdout;
+    FILE *stream = rig->json ? stderr : stdout;
     va_list arguments;
     va_start(arguments, format);
     vfprintf(stream, format, arguments);
@@ -79,22 +79,22 @@ static void print_result(const json_t *result)
     fflush(stdout);
 }
 
-json_t *bench_report(bench_session *session, const char *name, json_t *result)
+json_t *bench_report(bench_rig *rig, const char *name, json_t *result)
 {
     json_object_set_new(result, "name", json_string(name));
-    json_array_append_new(session->results, result);
-    if (result && !session->json)
+    json_array_append_new(rig->results, result);
+    if (result && !rig->json)
         print_result(result);
     return result;
 }
 
-void bench_summarise(const bench_session *session, const char *label, const char *peer, size_t first, size_t count)
+void bench_summarise(const bench_rig *rig, const char *label, const char *peer, size_t first, size_t count)
 {
     double logarithms = 0, least = INFINITY;
     const char *slowest = "";
     size_t found = 0;
     for (size_t i = first; i < first + count; i++) {
-        const json_t *result = json_array_get(session->results, i);
+        const json_t *result = json_array_get(rig->results, i);
         double speed = bench_speed_over(result, peer);
         if (speed <= 0)
             continue;
@@ -106,6 +106,6 @@ void bench_summarise(const bench_session *session, const char *label, const char
         }
     }
     if (found > 1)
-        bench_conclude(session, "%s: %.2fx %s in geometric mean over %zu; least %.2fx, %s", label,
+        bench_conclude(rig, "%s: %.2fx %s in geometric mean over %zu; least %.2fx, %s", label,
                        exp(logarithms / (double)found), peer, found, least, slowest);
 }

@@ -19,20 +19,20 @@ tbc_library *bench_library(const char *file)
     return library;
 }
 
-tbc_compute_pipeline *bench_pipeline(const bench_session *session, tbc_library *library, const char *name)
+tbc_compute_pipeline *bench_pipeline(const bench_rig *rig, tbc_library *library, const char *name)
 {
     tbc_error *error = NULL;
     const tbc_compute_pipeline_desc desc = {.library = library, .name = name};
-    tbc_compute_pipeline *pipeline = tbc_compute_pipeline_create(session->device, &desc, &error);
+    tbc_compute_pipeline *pipeline = tbc_compute_pipeline_create(rig->device, &desc, &error);
     require(pipeline, error);
     return pipeline;
 }
 
-tbc_buffer *bench_buffer(const bench_session *session, size_t length, const void *contents)
+tbc_buffer *bench_buffer(const bench_rig *rig, size_t length, const void *contents)
 {
     tbc_error *error = NULL;
     const tbc_buffer_desc desc = {.length = length, .storage = TBC_STORAGE_PRIVATE, .contents = contents};
-    tbc_buffer *buffer = tbc_buffer_create(session->device, &desc, &error);
+    tbc_buffer *buffer = tbc_buffer_create(rig->device, &desc, &error);
     require(buffer, error);
     return buffer;
 }
@@ -51,11 +51,11 @@ void bench_read(const tbc_buffer *buffer, void *bytes)
     require(read, error);
 }
 
-double bench_time_commands(const bench_session *session, bench_encode *encode, void *state, size_t repeats)
+double bench_time_commands(const bench_rig *rig, bench_encode *encode, void *state, size_t repeats)
 {
     tbc_error *error = NULL;
     const double start = tbc_now();
-    tbc_command_buffer *commands = tbc_command_buffer_create(session->queue, NULL, &error);
+    tbc_command_buffer *commands = tbc_command_buffer_create(rig->queue, NULL, &error);
     require(commands, error);
     encode(commands, state, repeats);
     tbc_command_buffer_commit(commands);
@@ -76,9 +76,9 @@ static void encode_clear(tbc_command_buffer *commands, void *buffer, size_t repe
     tbc_blit_encoder_end(blit);
 }
 
-void bench_clear(const bench_session *session, tbc_buffer *buffer)
+void bench_clear(const bench_rig *rig, tbc_buffer *buffer)
 {
-    bench_time_commands(session, encode_clear, buffer, 1);
+    bench_time_commands(rig, encode_clear, buffer, 1);
 }
 
 tbc_texture *bench_texture_over(tbc_buffer *buffer, size_t side)

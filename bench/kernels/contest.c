@@ -16,7 +16,7 @@ static tbc_texture *texture_over(const kernel_instance *instance, tbc_buffer *bu
     const uint32_t side = instance->problem.parameters.n;
     const tbc_texture_desc desc = {.width = side, .height = side, .storage = TBC_STORAGE_PRIVATE, .buffer = buffer};
     tbc_error *error = NULL;
-    tbc_texture *texture = tbc_texture_create(instance->session->device, &desc, &error);
+    tbc_texture *texture = tbc_texture_create(instance->rig->device, &desc, &error);
     if (!texture)
         bench_die("%s", tbc_error_message(error));
     return texture;
@@ -44,7 +44,7 @@ static void encode(tbc_command_buffer *commands, void *state, size_t repeats)
 static double run_tombac(void *state, size_t repeats)
 {
     const subject *s = state;
-    return bench_time_commands(s->instance.session, encode, state, repeats);
+    return bench_time_commands(s->instance.rig, encode, state, repeats);
 }
 
 // saxpy reads two arrays and writes one, as do one and a half copies. The second copy leaves the right answer.
@@ -71,7 +71,7 @@ static void enter_peers(bench_race *race, kernel_instance *instance, kernel_fiel
         bench_enter(race, "memcpy", run_memcpy, instance, "%s", "");
     } else if (field == AGAINST_PLAIN_C) {
         kernel_enter_plain_c(race, instance);
-    } else if (instance->session->info->is_gpu) {
+    } else if (instance->rig->info->is_gpu) {
         kernel_enter_cuda(race, instance);
     } else {
         kernel_enter_pocl(race, instance);
@@ -79,10 +79,10 @@ static void enter_peers(bench_race *race, kernel_instance *instance, kernel_fiel
     }
 }
 
-void kernel_contest(bench_session *session, const char *name, const kernel_kind *kind, uint32_t n, kernel_field field)
+void kernel_contest(bench_rig *rig, const char *name, const kernel_kind *kind, uint32_t n, kernel_field field)
 {
     tbc_library *library = bench_library("kernels/kernels.metal");
-    subject s = {kernel_instance_make(session, kind, n), .pipeline = bench_pipeline(session, library, kind->name)};
+    subject s = {kernel_instance_make(rig, kind, n), .pipeline = bench_pipeline(rig, library, kind->name)};
     for (size_t i = 0; i < TBC_COUNT(s.textures) && s.instance.problem.textures; i++)
         s.textures[i] = texture_over(&s.instance, s.instance.buffers[i]);
 
@@ -90,7 +90,7 @@ void kernel_contest(bench_session *session, const char *name, const kernel_kind 
     const tbc_size group_size = s.instance.problem.group_size;
     bench_enter(&race, NULL, run_tombac, &s, "%zux%zu", group_size.width, group_size.height);
     enter_peers(&race, &s.instance, field);
-    bench_race_run(session, &race);
+    bench_race_run(rig, &race);
 
     kernel_leave_pocl();
     for (size_t i = 0; i < TBC_COUNT(s.textures); i++)

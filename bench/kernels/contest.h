@@ -12,6 +12,6 @@ typedef enum kernel_field {
     AGAINST_NOBODY,
 } kernel_field;
 
-void kernel_contest(bench_session *session, const char *name, const kernel_kind *kind, uint32_t n, kernel_field field);
+void kernel_contest(bench_rig *rig, const char *name, const kernel_kind *kind, uint32_t n, kernel_field field);
 
 #endif

@@ -22,15 +22,14 @@ static void *filled(kernel_array array, uint32_t n, uint64_t *seed)
 
 static void *add_buffer(kernel_instance *instance, size_t length, const void *contents)
 {
-    tbc_buffer *buffer = instance->buffers[instance->buffer_count++] =
-        bench_buffer(instance->session, length, contents);
+    tbc_buffer *buffer = instance->buffers[instance->buffer_count++] = bench_buffer(instance->rig, length, contents);
     return (void *)(uintptr_t)tbc_buffer_gpu_address(buffer);
 }
 
-kernel_instance kernel_instance_make(bench_session *session, const kernel_kind *kind, uint32_t n)
+kernel_instance kernel_instance_make(bench_rig *rig, const kernel_kind *kind, uint32_t n)
 {
     const kernel_problem problem = kind->problem(n);
-    kernel_instance instance = {session, kind, problem, .job.parameters = problem.parameters};
+    kernel_instance instance = {rig, kind, problem, .job.parameters = problem.parameters};
     uint64_t seed = 1;
     void *inputs[2] = {0};
     for (size_t i = 0; i < TBC_COUNT(inputs) && problem.inputs[i].length; i++) {

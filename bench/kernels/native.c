@@ -13,7 +13,7 @@ static double run_threaded(void *state, size_t repeats)
 {
     const threaded *t = state;
     const kernel_instance *instance = t->instance;
-    return bench_threads(instance->session->info->cores, t->work, &instance->job, instance->problem.parts, repeats);
+    return bench_threads(instance->rig->info->cores, t->work, &instance->job, instance->problem.parts, repeats);
 }
 
 void kernel_enter_plain_c(bench_race *race, kernel_instance *instance)
@@ -43,7 +43,7 @@ void kernel_enter_ispc(bench_race *race, kernel_instance *instance)
     };
     static bool absent;
     for (size_t i = 0; i < TBC_COUNT(targets) && instance->kind->has_ispc && !absent; i++) {
-        if (!is_within(targets[i].instructions, instance->session->info->target))
+        if (!is_within(targets[i].instructions, instance->rig->info->target))
             continue;
         if (!targets[i].code)
             targets[i].code = bench_build_ispc("kernels/kernels.ispc", targets[i].name);
@@ -91,8 +91,7 @@ void kernel_enter_cuda(bench_race *race, kernel_instance *instance)
 {
     static bool tried;
     if (!tried)
-        launch =
-            (cuda_launcher *)bench_symbol(bench_build_cuda(instance->session, "kernels/kernels.cu", NULL), "launch");
+        launch = (cuda_launcher *)bench_symbol(bench_build_cuda(instance->rig, "kernels/kernels.cu", NULL), "launch");
     tried = true;
     if (launch)
         bench_enter(race, "nvcc", run_cuda, instance, "%s", "");

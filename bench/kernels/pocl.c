@@ -37,13 +37,13 @@ static void match_tombac(const tbc_device_info *info)
     setenv("POCL_CACHE_DIR", bench_cache_path(bench_path_format("pocl-%s", target).text).text, 0);
 }
 
-static cl_program program_for(const bench_session *session)
+static cl_program program_for(const bench_rig *rig)
 {
     static bool tried;
     static cl_program program;
     if (!tried) {
         tried = true;
-        match_tombac(session->info);
+        match_tombac(rig->info);
         if (bench_opencl_open(&cl, CL_QUEUE_PROFILING_ENABLE))
             program = bench_opencl_build(&cl, bench_source_path("kernels/kernels.cl").text, "");
         else
@@ -114,7 +114,7 @@ void kernel_bind_opencl(const bench_opencl *platform, const kernel_instance *ins
 
 void kernel_enter_pocl(bench_race *race, kernel_instance *instance)
 {
-    cl_program program = program_for(instance->session);
+    cl_program program = program_for(instance->rig);
     if (!program)
         return;
     for (size_t form = 0; form < TBC_COUNT(suffixes); form++) {

@@ -52,7 +52,7 @@ extern const kernel_kind kernel_kinds[KERNEL_KIND_COUNT];
 
 // A problem in the device's memory, which every entrant shares.
 typedef struct kernel_instance {
-    bench_session *session;
+    bench_rig *rig;
     const kernel_kind *kind;
     kernel_problem problem;
     tbc_buffer *buffers[3]; // The inputs that there are, then the output.
@@ -61,7 +61,7 @@ typedef struct kernel_instance {
     void *initial, *expected;
 } kernel_instance;
 
-kernel_instance kernel_instance_make(bench_session *session, const kernel_kind *kind, uint32_t n);
+kernel_instance kernel_instance_make(bench_rig *rig, const kernel_kind *kind, uint32_t n);
 void kernel_instance_free(kernel_instance *instance);
 void kernel_instance_reset(void *instance);
 bool kernel_instance_check(void *instance);

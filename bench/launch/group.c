@@ -10,7 +10,7 @@ enum { GROUP_THREADS = 256, GROUP_BYTES = GROUP_THREADS * 4 * sizeof(float) };
 static const char python[] = "/usr/bin/python3";
 
 typedef struct subject {
-    const bench_session *session;
+    const bench_rig *rig;
     launch_work work;
     tbc_compute_pipeline *pipeline;
     tbc_buffer *to, *from;
@@ -18,10 +18,10 @@ typedef struct subject {
     uint32_t groups;
 } subject;
 
-static tbc_compute_pipeline *pipeline_of(const bench_session *session, const char *kernel)
+static tbc_compute_pipeline *pipeline_of(const bench_rig *rig, const char *kernel)
 {
     tbc_library *library = bench_library("launch/kernels.metal");
-    tbc_compute_pipeline *pipeline = bench_pipeline(session, library, kernel);
+    tbc_compute_pipeline *pipeline = bench_pipeline(rig, library, kernel);
     tbc_library_release(library);
     return pipeline;
 }
@@ -48,20 +48,20 @@ static double run_with_waits(void *state, size_t repeats)
     subject *s = state;
     const double start = tbc_now();
     for (size_t i = 0; i < repeats; i++)
-        if (bench_time_commands(s->session, encode_dispatches, s, s->work.launches) < 0)
+        if (bench_time_commands(s->rig, encode_dispatches, s, s->work.launches) < 0)
             return -1;
     return tbc_now() - start;
 }
 
-static void race_empty(bench_session *session, const char *name, size_t launches)
+static void race_empty(bench_rig *rig, const char *name, size_t launches)
 {
-    if (!bench_wants(session, name))
+    if (!bench_wants(rig, name))
         return;
-    subject s = {session, {.launches = launches}, pipeline_of(session, "empty"), .groups = 1};
+    subject s = {rig, {.launches = launches}, pipeline_of(rig, "empty"), .groups = 1};
     bench_race race = {.name = name};
     bench_enter(&race, NULL, run_with_waits, &s, "%s", "");
-    launch_enter_peer(session, &race, &s.work);
-    bench_race_run(session, &race);
+    launch_enter_peer(rig, &race, &s.work);
+    bench_race_run(rig, &race);
     tbc_compute_pipeline_release(s.pipeline);
 }
 
@@ -69,7 +69,7 @@ static double run_python(void *state, size_t repeats)
 {
     const bench_path script = bench_source_path("launch/python_call.py"), calls = bench_path_format("%zu", repeats);
     const bench_path setting = bench_path_format("PYTHONPATH=%s", bench_program_path("python").text);
-    const char *device = ((const subject *)state)->session->info->id;
+    const char *device = ((const subject *)state)->rig->info->id;
     tbc_text printed = {0};
     const bool ran =
         bench_spawn(&(bench_process){.arguments = (const char *[]){python, script.text, device, calls.text, NULL},
@@ -80,19 +80,19 @@ static double run_python(void *state, size_t repeats)
     return seconds;
 }
 
-static void race_python(bench_session *session, const char *name)
+static void race_python(bench_rig *rig, const char *name)
 {
-    if (!bench_wants(session, name))
+    if (!bench_wants(rig, name))
         return;
     if (!bench_spawn(&(bench_process){.arguments = (const char *[]){python, "-c", "import numpy", NULL}})) {
         bench_note("%s is skipped: it needs NumPy for %s (python3-numpy)", name, python);
         return;
     }
-    subject s = {session, {.launches = 1}, pipeline_of(session, "empty"), .groups = 1};
+    subject s = {rig, {.launches = 1}, pipeline_of(rig, "empty"), .groups = 1};
     bench_race race = {.name = name};
     bench_enter(&race, NULL, run_python, &s, "%s", "");
     bench_enter(&race, "c", run_with_waits, &s, "%s", "");
-    bench_race_run(session, &race);
+    bench_race_run(rig, &race);
     tbc_compute_pipeline_release(s.pipeline);
 }
 
@@ -119,7 +119,7 @@ static bool check_result(void *state)
 
 static double run_dispatches(void *state, size_t repeats)
 {
-    return bench_time_commands(((subject *)state)->session, encode_dispatches, state, repeats);
+    return bench_time_commands(((subject *)state)->rig, encode_dispatches, state, repeats);
 }
 
 // An empty dispatch before each one leaves the device with no useful guess of its size, as on first use.
@@ -141,18 +141,18 @@ static double run_unforeseen(void *state, size_t repeats)
     return seconds;
 }
 
-static void race_indirect(bench_session *session, const char *name, uint32_t groups, bench_run *run)
+static void race_indirect(bench_rig *rig, const char *name, uint32_t groups, bench_run *run)
 {
-    if (!bench_wants(session, name))
+    if (!bench_wants(rig, name))
         return;
-    subject direct = {session, .pipeline = pipeline_of(session, "advance"), .groups = groups};
-    direct.to = bench_buffer(session, (size_t)groups * GROUP_BYTES, NULL);
+    subject direct = {rig, .pipeline = pipeline_of(rig, "advance"), .groups = groups};
+    direct.to = bench_buffer(rig, (size_t)groups * GROUP_BYTES, NULL);
     subject indirect = direct;
-    indirect.counts = bench_buffer(session, 3 * sizeof(uint32_t), (uint32_t[]){groups, 1, 1});
+    indirect.counts = bench_buffer(rig, 3 * sizeof(uint32_t), (uint32_t[]){groups, 1, 1});
     bench_race race = {name, clear_result, check_result, .user = &direct};
     bench_enter(&race, NULL, run, &indirect, "%s", "");
     bench_enter(&race, "direct", run, &direct, "%s", "");
-    bench_race_run(session, &race);
+    bench_race_run(rig, &race);
     tbc_buffer_release(indirect.counts);
     tbc_buffer_release(direct.to);
     tbc_compute_pipeline_release(direct.pipeline);
@@ -173,39 +173,38 @@ static void encode_blits(tbc_command_buffer *commands, void *state, size_t repea
 
 static double run_blits(void *state, size_t repeats)
 {
-    return bench_time_commands(((subject *)state)->session, encode_blits, state, repeats);
+    return bench_time_commands(((subject *)state)->rig, encode_blits, state, repeats);
 }
 
-static void race_blit(bench_session *session, const char *name, size_t bytes, bool copy)
+static void race_blit(bench_rig *rig, const char *name, size_t bytes, bool copy)
 {
-    if (!bench_wants(session, name))
+    if (!bench_wants(rig, name))
         return;
     void *contents = memset(bench_allocate(bytes), LAUNCH_FILL, bytes);
-    subject s = {session, .to = bench_buffer(session, bytes, NULL),
-                 .from = copy ? bench_buffer(session, bytes, contents) : NULL};
+    subject s = {rig, .to = bench_buffer(rig, bytes, NULL), .from = copy ? bench_buffer(rig, bytes, contents) : NULL};
     free(contents);
     s.work = (launch_work){.to = tbc_buffer_gpu_address(s.to), .from = tbc_buffer_gpu_address(s.from), .bytes = bytes};
     bench_race race = {name, clear_result, check_result, .user = &s};
     bench_enter(&race, NULL, run_blits, &s, "%s", "");
-    launch_enter_peer(session, &race, &s.work);
-    bench_race_run(session, &race);
+    launch_enter_peer(rig, &race, &s.work);
+    bench_race_run(rig, &race);
     tbc_buffer_release(s.to);
     tbc_buffer_release(s.from);
 }
 
-static void run_launch(bench_session *session)
+static void run_launch(bench_rig *rig)
 {
-    race_empty(session, "launch/empty", 1);
-    race_empty(session, "launch/thousand", 1000);
-    race_python(session, "launch/python");
-    race_indirect(session, "launch/indirect-10k", 10000, run_dispatches);
-    race_indirect(session, "launch/indirect-100k", 100000, run_dispatches);
-    race_indirect(session, "launch/indirect-first-10k", 10000, run_unforeseen);
-    race_indirect(session, "launch/indirect-first-100k", 100000, run_unforeseen);
-    race_blit(session, "launch/copy-256k", 256 << 10, true);
-    race_blit(session, "launch/copy-8m", 8 << 20, true);
-    race_blit(session, "launch/copy-256m", 256 << 20, true);
-    race_blit(session, "launch/fill-256m", 256 << 20, false);
-    launch_race_tuner(session);
+    race_empty(rig, "launch/empty", 1);
+    race_empty(rig, "launch/thousand", 1000);
+    race_python(rig, "launch/python");
+    race_indirect(rig, "launch/indirect-10k", 10000, run_dispatches);
+    race_indirect(rig, "launch/indirect-100k", 100000, run_dispatches);
+    race_indirect(rig, "launch/indirect-first-10k", 10000, run_unforeseen);
+    race_indirect(rig, "launch/indirect-first-100k", 100000, run_unforeseen);
+    race_blit(rig, "launch/copy-256k", 256 << 10, true);
+    race_blit(rig, "launch/copy-8m", 8 << 20, true);
+    race_blit(rig, "launch/copy-256m", 256 << 20, true);
+    race_blit(rig, "launch/fill-256m", 256 << 20, false);
+    launch_race_tuner(rig);
 }
 BENCH_GROUP("launch", run_launch)

@@ -13,8 +13,8 @@ typedef struct launch_work {
 enum { LAUNCH_FILL = 0x5A };
 
 // Enters the device's own way of doing it: PoCL and the C library, or the CUDA driver.
-void launch_enter_peer(const bench_session *session, bench_race *race, launch_work *work);
+void launch_enter_peer(const bench_rig *rig, bench_race *race, launch_work *work);
 
-void launch_race_tuner(bench_session *session);
+void launch_race_tuner(bench_rig *rig);
 
 #endif

@@ -82,7 +82,7 @@ static double run_driver(void *state, size_t repeats)
 #define DRIVER(name, ...) ((int (*)(__VA_ARGS__))bench_symbol(driver, name))
 
 // Tombac has loaded the driver and made the primary context already.
-static bool open_driver(const bench_session *session)
+static bool open_driver(const bench_rig *rig)
 {
     static const char ptx[] = ".version 7.8\n.target sm_75\n.address_size 64\n.visible .entry empty() { ret; }\n";
     if (cuda.empty)
@@ -92,7 +92,7 @@ static bool open_driver(const bench_session *session)
     cuda.copy = (__typeof__(cuda.copy))bench_symbol(driver, "cuMemcpyAsync");
     cuda.fill = (__typeof__(cuda.fill))bench_symbol(driver, "cuMemsetD8Async");
     cuda.wait = (__typeof__(cuda.wait))bench_symbol(driver, "cuStreamSynchronize");
-    const int ordinal = (int)strtol(strchr(session->info->id, ':') + 1, NULL, 10), non_blocking = 1;
+    const int ordinal = (int)strtol(strchr(rig->info->id, ':') + 1, NULL, 10), non_blocking = 1;
     if (!driver || DRIVER("cuDevicePrimaryCtxRetain", void **, int)(&context, ordinal) ||
         DRIVER("cuCtxPushCurrent_v2", void *)(context) ||
         DRIVER("cuStreamCreate", void **, unsigned)(&cuda.stream, non_blocking) ||
@@ -102,10 +102,10 @@ static bool open_driver(const bench_session *session)
     return cuda.empty != NULL;
 }
 
-void launch_enter_peer(const bench_session *session, bench_race *race, launch_work *work)
+void launch_enter_peer(const bench_rig *rig, bench_race *race, launch_work *work)
 {
-    if (session->info->is_gpu) {
-        if (open_driver(session))
+    if (rig->info->is_gpu) {
+        if (open_driver(rig))
             bench_enter(race, "driver", run_driver, work, "%s", "");
     } else if (!work->launches) {
         bench_enter(race, work->from ? "memcpy" : "memset", run_libc, work, "%s", "");

@@ -6,7 +6,7 @@
 enum { SEARCHES = 5, MOST_CELLS = 4 };
 
 typedef struct search {
-    const bench_session *session;
+    const bench_rig *rig;
     const char *kernel;
     const tbc_size *group_sizes;
     size_t group_size_count;
@@ -34,7 +34,7 @@ static tbc_tuner *tune(search *s, bool exhaustive, double *seconds, size_t *winn
 {
     tbc_error *error = NULL;
     tbc_tuner *tuner =
-        tbc_tuner_create(s->session->queue, &(tbc_tuner_desc){encode, .user = s, .exhaustive = exhaustive}, &error);
+        tbc_tuner_create(s->rig->queue, &(tbc_tuner_desc){encode, .user = s, .exhaustive = exhaustive}, &error);
     tbc_tuner_watch_buffer(tuner, s->out, TBC_SCALAR_FLOAT, &error);
     for (uint32_t cells = 1; cells <= MOST_CELLS; cells *= 2) {
         tbc_constants *constants = tbc_constants_create();
@@ -58,7 +58,7 @@ static tbc_tuner *tune(search *s, bool exhaustive, double *seconds, size_t *winn
     return tuner;
 }
 
-static void compare_searches(bench_session *session, const char *name, search *s)
+static void compare_searches(bench_rig *rig, const char *name, search *s)
 {
     double full_seconds, seconds, total = 0, worst = 1;
     size_t best = 0, pick = 0;
@@ -69,17 +69,17 @@ static void compare_searches(bench_session *session, const char *name, search *s
         total += seconds;
         worst = TBC_MAX(worst, tbc_tuner_trial(full, pick)->seconds / tbc_tuner_trial(full, best)->seconds);
     }
-    bench_report(session, name,
-                 json_pack("{ss sf s{sf} sf}", "device", session->info->id, "seconds", total / SEARCHES, "peers",
+    bench_report(rig, name,
+                 json_pack("{ss sf s{sf} sf}", "device", rig->info->id, "seconds", total / SEARCHES, "peers",
                            "exhaustive", full_seconds, "worst_pick", worst));
-    bench_conclude(session, "of %zu trials, the worst of %d picks takes %.3f of the best's time",
+    bench_conclude(rig, "of %zu trials, the worst of %d picks takes %.3f of the best's time",
                    tbc_tuner_trial_count(full), SEARCHES, worst);
     tbc_tuner_release(full);
 }
 
-static void race_tuner(bench_session *session, const char *name, search s)
+static void race_tuner(bench_rig *rig, const char *name, search s)
 {
-    if (!bench_wants(session, name))
+    if (!bench_wants(rig, name))
         return;
     const size_t count = (size_t)s.side * s.side;
     float *values = bench_allocate(count * sizeof(float));
@@ -87,20 +87,20 @@ static void race_tuner(bench_session *session, const char *name, search s)
     for (size_t i = 0; i < count; i++)
         values[i] = (float)(bench_random(&seed) % 16);
     s.library = bench_library("launch/kernels.metal");
-    s.in = bench_buffer(session, count * sizeof(float), values);
-    s.out = bench_buffer(session, count * sizeof(float), NULL);
+    s.in = bench_buffer(rig, count * sizeof(float), values);
+    s.out = bench_buffer(rig, count * sizeof(float), NULL);
     free(values);
-    compare_searches(session, name, &s);
+    compare_searches(rig, name, &s);
     tbc_buffer_release(s.in);
     tbc_buffer_release(s.out);
     tbc_library_release(s.library);
 }
 
-void launch_race_tuner(bench_session *session)
+void launch_race_tuner(bench_rig *rig)
 {
     static const tbc_size squares[] = {{4, 4, 1}, {8, 8, 1}, {16, 16, 1}, {32, 32, 1}};
-    const bool gpu = session->info->is_gpu;
-    race_tuner(session, "launch/tune-stencil", (search){session, "stencil", .side = gpu ? 4096 : 1024});
-    race_tuner(session, "launch/tune-matmul",
-               (search){session, "matmul", squares, TBC_COUNT(squares), .side = gpu ? 2048 : 512});
+    const bool gpu = rig->info->is_gpu;
+    race_tuner(rig, "launch/tune-stencil", (search){rig, "stencil", .side = gpu ? 4096 : 1024});
+    race_tuner(rig, "launch/tune-matmul",
+               (search){rig, "matmul", squares, TBC_COUNT(squares), .side = gpu ? 2048 : 512});
 }

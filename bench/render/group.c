@@ -14,7 +14,7 @@ static const scene scenes[] = {
 };
 
 typedef struct contest {
-    const bench_session *session;
+    const bench_rig *rig;
     scene scene;
     tbc_render_pipeline *pipeline;
     tbc_compute_pipeline *kernel;
@@ -63,7 +63,7 @@ static tbc_texture *make_texture(const contest *c, tbc_pixel_format format, cons
     tbc_error *error = NULL;
     const tbc_texture_desc desc = {
         .format = format, .width = c->scene.width, .height = c->scene.height, .contents = contents};
-    return required(tbc_texture_create(c->session->device, &desc, &error), &error);
+    return required(tbc_texture_create(c->rig->device, &desc, &error), &error);
 }
 
 static void make_pipelines(contest *c, tbc_library *library)
@@ -82,10 +82,10 @@ static void make_pipelines(contest *c, tbc_library *library)
     };
     const tbc_depth_stencil_desc state = {.depth_compare = TBC_COMPARE_LESS, .depth_write = true};
     tbc_error *error = NULL;
-    c->pipeline = required(tbc_render_pipeline_create(c->session->device, &desc, &error), &error);
-    c->nearest_wins = required(tbc_depth_stencil_state_create(c->session->device, &state, &error), &error);
+    c->pipeline = required(tbc_render_pipeline_create(c->rig->device, &desc, &error), &error);
+    c->nearest_wins = required(tbc_depth_stencil_state_create(c->rig->device, &state, &error), &error);
     if (kind == SCENE_FILTER)
-        c->kernel = bench_pipeline(c->session, library, "sharpen_kernel");
+        c->kernel = bench_pipeline(c->rig, library, "sharpen_kernel");
 }
 
 static void make_resources(contest *c)
@@ -100,7 +100,7 @@ static void make_resources(contest *c)
         c->source = make_texture(c, TBC_FORMAT_RGBA8_UNORM, texels);
     } else if (s->kind != SCENE_REGIONS) {
         s->data = scatter(s);
-        c->vertices = bench_buffer(c->session, s->vertex_count * sizeof(scene_vertex), s->data);
+        c->vertices = bench_buffer(c->rig, s->vertex_count * sizeof(scene_vertex), s->data);
     }
     if (s->kind == SCENE_TRIANGLES)
         c->depth = make_texture(c, TBC_FORMAT_DEPTH32_FLOAT, NULL);
@@ -144,12 +144,12 @@ static void encode_kernel(tbc_command_buffer *commands, void *state, size_t repe
 
 static double run_passes(void *state, size_t repeats)
 {
-    return bench_time_commands(((contest *)state)->session, encode_passes, state, repeats);
+    return bench_time_commands(((contest *)state)->rig, encode_passes, state, repeats);
 }
 
 static double run_kernel(void *state, size_t repeats)
 {
-    return bench_time_commands(((contest *)state)->session, encode_kernel, state, repeats);
+    return bench_time_commands(((contest *)state)->rig, encode_kernel, state, repeats);
 }
 
 static double run_peer(void *state, size_t repeats)
@@ -180,9 +180,9 @@ static bool check(void *state)
     return different < drawn / 100;
 }
 
-static json_t *measure(bench_session *session, const scene *s)
+static json_t *measure(bench_rig *rig, const scene *s)
 {
-    contest c = {.session = session, .scene = *s};
+    contest c = {.rig = rig, .scene = *s};
     tbc_library *library = bench_library("render/scenes.metal");
     make_pipelines(&c, library);
     make_resources(&c);
@@ -190,10 +190,10 @@ static json_t *measure(bench_session *session, const scene *s)
     bench_enter(&race, NULL, run_passes, &c, "render pass");
     if (c.kernel)
         bench_enter(&race, "kernel", run_kernel, &c, "the same function");
-    c.peer = session->info->is_gpu ? NULL : llvmpipe_open(&c.scene);
+    c.peer = rig->info->is_gpu ? NULL : llvmpipe_open(&c.scene);
     if (c.peer)
         bench_enter(&race, "llvmpipe", run_peer, &c, "OpenGL ES 3");
-    json_t *result = bench_race_run(session, &race);
+    json_t *result = bench_race_run(rig, &race);
     llvmpipe_close(c.peer);
     free(c.first_picture);
     free(c.scene.data);
@@ -208,20 +208,20 @@ static json_t *measure(bench_session *session, const scene *s)
     return result;
 }
 
-static void run(bench_session *session)
+static void run(bench_rig *rig)
 {
-    const size_t first = json_array_size(session->results), last = TBC_COUNT(scenes) - 1;
+    const size_t first = json_array_size(rig->results), last = TBC_COUNT(scenes) - 1;
     double seconds[TBC_COUNT(scenes)] = {0};
     size_t summarised = 0;
     for (size_t i = 0; i <= last; i++) {
-        if (bench_wants(session, scenes[i].name))
-            seconds[i] = json_number_value(json_object_get(measure(session, &scenes[i]), "seconds"));
+        if (bench_wants(rig, scenes[i].name))
+            seconds[i] = json_number_value(json_object_get(measure(rig, &scenes[i]), "seconds"));
         summarised += i < last && seconds[i] > 0;
     }
     if (summarised)
-        bench_summarise(session, "render", "llvmpipe", first, summarised);
+        bench_summarise(rig, "render", "llvmpipe", first, summarised);
     if (seconds[last] > 0 && seconds[last - 1] > 0)
-        bench_conclude(session, "1%% of the regions take 1/%.1f of the time of them all",
+        bench_conclude(rig, "1%% of the regions take 1/%.1f of the time of them all",
                        seconds[last] / seconds[last - 1]);
 }
 

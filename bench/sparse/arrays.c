@@ -69,8 +69,8 @@ static void encode(tbc_command_buffer *commands, sparse_contest *contest)
 static void reset(void *state)
 {
     arrays *a = state;
-    bench_clear(a->contest.session, a->contest.buffers[OUTPUT]);
-    bench_clear(a->contest.session, a->contest.buffers[WORK_SET]);
+    bench_clear(a->contest.rig, a->contest.buffers[OUTPUT]);
+    bench_clear(a->contest.rig, a->contest.buffers[WORK_SET]);
     a->copied = false;
 }
 
@@ -104,7 +104,7 @@ static double run_one_copy(void *state, size_t repeats)
 
 static double run_shared_copy(void *state, size_t repeats)
 {
-    return run_copy(state, ((const sparse_contest *)state)->session->info->cores, repeats);
+    return run_copy(state, ((const sparse_contest *)state)->rig->info->cores, repeats);
 }
 
 static void compact_in_c(const void *state, uint32_t begin, uint32_t end)
@@ -123,27 +123,27 @@ static double run_plain_c(void *state, size_t repeats)
     return bench_threads(1, compact_in_c, state, ((const sparse_contest *)state)->count, repeats);
 }
 
-static void run_case(bench_session *session, const array_case *kind)
+static void run_case(bench_rig *rig, const array_case *kind)
 {
     const size_t bytes = kind->count * sizeof(uint32_t);
     arrays a = {.kind = kind, .wanted = bench_allocate(bytes)};
     uint32_t *items = bench_allocate(bytes);
     make_items(&a, items);
     a.contest = (sparse_contest){
-        .session = session,
+        .rig = rig,
         .encode = encode,
         .cub_function = !kind->scanned                      ? "select_indices"
                         : kind->scanned == TBC_SCALAR_FLOAT ? "scan_floats"
                                                             : "scan_integers",
-        .buffers = {bench_buffer(session, bytes, items), bench_buffer(session, bytes, NULL),
-                    bench_buffer(session, sizeof(tbc_work_set), NULL)},
+        .buffers = {bench_buffer(rig, bytes, items), bench_buffer(rig, bytes, NULL),
+                    bench_buffer(rig, sizeof(tbc_work_set), NULL)},
         .count = kind->count,
         .race = {.name = kind->name, .reset = reset, .check = check},
     };
     free(items);
-    if (!session->info->is_gpu && !kind->scanned)
+    if (!rig->info->is_gpu && !kind->scanned)
         bench_enter(&a.contest.race, "c", run_plain_c, &a, "%s", "");
-    if (!session->info->is_gpu && kind != cases) {
+    if (!rig->info->is_gpu && kind != cases) {
         bench_enter(&a.contest.race, "memcpy", run_one_copy, &a, "one call");
         bench_enter(&a.contest.race, "memcpy", run_shared_copy, &a, "all cores");
     }
@@ -151,9 +151,9 @@ static void run_case(bench_session *session, const array_case *kind)
     free(a.wanted);
 }
 
-void sparse_arrays(bench_session *session)
+void sparse_arrays(bench_rig *rig)
 {
     for (const array_case *kind = cases; kind < cases + TBC_COUNT(cases); kind++)
-        if (bench_wants(session, kind->name) && (session->info->is_gpu || !kind->gpu_only))
-            run_case(session, kind);
+        if (bench_wants(rig, kind->name) && (rig->info->is_gpu || !kind->gpu_only))
+            run_case(rig, kind);
 }

@@ -47,8 +47,8 @@ static void encode(tbc_command_buffer *commands, sparse_contest *contest)
 static void reset(void *state)
 {
     const sparse_contest *contest = state;
-    bench_clear(contest->session, contest->buffers[ORDER]);
-    bench_clear(contest->session, contest->buffers[STARTS]);
+    bench_clear(contest->rig, contest->buffers[ORDER]);
+    bench_clear(contest->rig, contest->buffers[STARTS]);
 }
 
 static bool check(void *state)
@@ -58,15 +58,15 @@ static bool check(void *state)
            sparse_holds(b->contest.buffers[STARTS], 0, b->starts, (CELLS + 2) * sizeof *b->starts);
 }
 
-void sparse_bins(bench_session *session)
+void sparse_bins(bench_rig *rig)
 {
     const char *name = "sparse/bins";
-    if (!bench_wants(session, name))
+    if (!bench_wants(rig, name))
         return;
     tbc_error *error = NULL;
     const tbc_bins_desc desc = {.capacity = POINTS, .high = {1, 1, 1}, .cell_size = 1.0F / SIDE};
     binning b = {
-        .bins = tbc_bins_create(session->device, &desc, &error),
+        .bins = tbc_bins_create(rig->device, &desc, &error),
         .positions = bench_allocate(3 * sizeof(float) * POINTS),
         .cells = bench_allocate(POINTS * sizeof(uint32_t)),
         .order = bench_allocate(POINTS * sizeof(uint32_t)),
@@ -80,15 +80,15 @@ void sparse_bins(bench_session *session)
     counting_sort(&b, b.order, b.starts);
     const tbc_bins_info *info = tbc_bins_get_info(b.bins);
     b.contest = (sparse_contest){
-        .session = session,
+        .rig = rig,
         .encode = encode,
         .cub_function = "bin_points",
-        .buffers = {bench_buffer(session, 3 * sizeof(float) * POINTS, b.positions), tbc_buffer_retain(info->order),
+        .buffers = {bench_buffer(rig, 3 * sizeof(float) * POINTS, b.positions), tbc_buffer_retain(info->order),
                     tbc_buffer_retain(info->starts)},
         .count = POINTS,
         .race = {.name = name, .reset = reset, .check = check},
     };
-    if (!session->info->is_gpu)
+    if (!rig->info->is_gpu)
         bench_enter(&b.contest.race, "c", run_plain_c, &b, "%s", "");
     sparse_contest_run(&b.contest);
     tbc_bins_release(b.bins);

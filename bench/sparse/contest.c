@@ -16,7 +16,7 @@ static void encode_repeats(tbc_command_buffer *commands, void *state, size_t rep
 static double run_tombac(void *state, size_t repeats)
 {
     const sparse_contest *contest = state;
-    return bench_time_commands(contest->session, encode_repeats, state, repeats);
+    return bench_time_commands(contest->rig, encode_repeats, state, repeats);
 }
 
 static double run_cub(void *state, size_t repeats)
@@ -36,17 +36,17 @@ static double run_cub(void *state, size_t repeats)
 void sparse_contest_run(sparse_contest *contest)
 {
     static bool tried;
-    if (contest->session->info->is_gpu && !tried)
-        cub = bench_build_cuda(contest->session, "sparse/peers.cu", NULL);
+    if (contest->rig->info->is_gpu && !tried)
+        cub = bench_build_cuda(contest->rig, "sparse/peers.cu", NULL);
     tried = true;
     bench_enter(&contest->race, NULL, run_tombac, contest, "%s", "");
     if (cub)
         bench_enter(&contest->race, "cub", run_cub, contest, "%s", "");
     contest->race.user = contest;
-    bench_race_run(contest->session, &contest->race);
+    bench_race_run(contest->rig, &contest->race);
     for (size_t i = 0; i < TBC_COUNT(contest->buffers); i++)
         tbc_buffer_release(contest->buffers[i]);
-    tbc_queue_release_scratch(contest->session->queue);
+    tbc_queue_release_scratch(contest->rig->queue);
 }
 
 bool sparse_holds(const tbc_buffer *buffer, size_t offset, const void *wanted, size_t length)
@@ -68,10 +68,10 @@ void *sparse_memory(const sparse_contest *contest, size_t index)
     return (void *)(uintptr_t)tbc_buffer_gpu_address(contest->buffers[index]); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void run_sparse(bench_session *session)
+static void run_sparse(bench_rig *rig)
 {
-    sparse_arrays(session);
-    sparse_regions(session);
-    sparse_bins(session);
+    sparse_arrays(rig);
+    sparse_regions(rig);
+    sparse_bins(rig);
 }
 BENCH_GROUP("sparse", run_sparse)

@@ -50,13 +50,13 @@ static double run_dense(void *state, size_t repeats)
 {
     tiled *t = state;
     t->ran_dense = true;
-    return bench_time_commands(t->contest.session, encode_dense, t, repeats);
+    return bench_time_commands(t->contest.rig, encode_dense, t, repeats);
 }
 
 static void reset(void *state)
 {
     tiled *t = state;
-    bench_clear(t->contest.session, t->contest.buffers[RESULT]);
+    bench_clear(t->contest.rig, t->contest.buffers[RESULT]);
     t->ran_dense = false;
 }
 
@@ -74,30 +74,30 @@ static bool check(void *state)
     return right;
 }
 
-static tbc_buffer *source_image(const bench_session *session, size_t bytes)
+static tbc_buffer *source_image(const bench_rig *rig, size_t bytes)
 {
     uint32_t *texels = bench_allocate(bytes);
     for (size_t i = 0; i < bytes / sizeof *texels; i++)
         texels[i] = texel_at(i);
-    tbc_buffer *buffer = bench_buffer(session, bytes, texels);
+    tbc_buffer *buffer = bench_buffer(rig, bytes, texels);
     free(texels);
     return buffer;
 }
 
-static void run_case(bench_session *session, const char *name, uint32_t percent)
+static void run_case(bench_rig *rig, const char *name, uint32_t percent)
 {
     const size_t bytes = (size_t)SIDE * SIDE * sizeof(uint32_t);
     tiled *t = bench_allocate(sizeof *t);
     tbc_error *error = NULL;
-    t->regions = tbc_regions_create(session->device, &(tbc_regions_desc){.width = SIDE, .height = SIDE}, &error);
+    t->regions = tbc_regions_create(rig->device, &(tbc_regions_desc){.width = SIDE, .height = SIDE}, &error);
     if (error)
         bench_die("%s", tbc_error_message(error));
     t->contest = (sparse_contest){
-        .session = session,
+        .rig = rig,
         .encode = encode,
         .cub_function = "invert_busy_tiles",
-        .buffers = {tbc_buffer_retain(tbc_regions_get_info(t->regions)->flags), source_image(session, bytes),
-                    bench_buffer(session, bytes, NULL)},
+        .buffers = {tbc_buffer_retain(tbc_regions_get_info(t->regions)->flags), source_image(rig, bytes),
+                    bench_buffer(rig, bytes, NULL)},
         .count = TBC_COUNT(t->flags),
         .race = {.name = name, .reset = reset, .check = check},
     };
@@ -108,8 +108,8 @@ static void run_case(bench_session *session, const char *name, uint32_t percent)
     for (int i = 0; i < 2; i++)
         t->textures[i] = bench_texture_over(t->contest.buffers[SOURCE + i], SIDE);
     tbc_library *library = bench_library("sparse/regions.metal");
-    t->in_tiles = bench_pipeline(session, library, "invert_tiles");
-    t->everywhere = bench_pipeline(session, library, "invert_all");
+    t->in_tiles = bench_pipeline(rig, library, "invert_tiles");
+    t->everywhere = bench_pipeline(rig, library, "invert_all");
     bench_enter(&t->contest.race, "dense", run_dense, t, "%s", "");
     sparse_contest_run(&t->contest);
 
@@ -122,10 +122,10 @@ static void run_case(bench_session *session, const char *name, uint32_t percent)
     free(t);
 }
 
-void sparse_regions(bench_session *session)
+void sparse_regions(bench_rig *rig)
 {
-    if (bench_wants(session, "sparse/regions-few"))
-        run_case(session, "sparse/regions-few", 1);
-    if (bench_wants(session, "sparse/regions-all"))
-        run_case(session, "sparse/regions-all", 100);
+    if (bench_wants(rig, "sparse/regions-few"))
+        run_case(rig, "sparse/regions-few", 1);
+    if (bench_wants(rig, "sparse/regions-all"))
+        run_case(rig, "sparse/regions-all", 100);
 }
