@@ -293,6 +293,11 @@ bool tbc_dominates(const tbc_block *a, const tbc_block *b)
     return a == b;
 }
 
+bool tbc_is_loop_header(const tbc_block *block)
+{
+    return block->loop && block->loop->first == block->index;
+}
+
 bool tbc_loop_contains(const tbc_loop *loop, const tbc_block *block)
 {
     return !loop || (block && loop->first <= block->index && block->index <= loop->last);

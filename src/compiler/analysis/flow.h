@@ -37,6 +37,7 @@ tbc_flow *tbc_flow_analyse(LLVMValueRef function);
 tbc_block *tbc_flow_block(const tbc_flow *flow, LLVMBasicBlockRef ref); // NULL when unreachable.
 tbc_block *tbc_flow_block_of(const tbc_flow *flow, LLVMValueRef instruction);
 bool tbc_dominates(const tbc_block *a, const tbc_block *b); // True for a == b.
+bool tbc_is_loop_header(const tbc_block *block);
 
 // NULL stands for the whole function as a loop, and for its end as a block.
 bool tbc_loop_contains(const tbc_loop *loop, const tbc_block *block);

@@ -4,7 +4,7 @@
 bool tbc_is_access(LLVMValueRef instruction)
 {
     if (LLVMIsALoadInst(instruction))
-        return !LLVMGetMetadata(instruction, tbc_metadata_kind("invariant.load"));
+        return !tbc_is_invariant(instruction);
     return LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
 }
 

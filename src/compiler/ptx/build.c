@@ -8,11 +8,6 @@ bool tbc_ptx_is_plain_load(LLVMValueRef value)
     return LLVMIsALoadInst(value) && !LLVMGetVolatile(value) && LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic;
 }
 
-bool tbc_ptx_is_invariant(LLVMValueRef load)
-{
-    return LLVMGetMetadata(load, tbc_metadata_kind("invariant.load")) != NULL;
-}
-
 bool tbc_ptx_has_constant_indices(LLVMValueRef pointer)
 {
     for (int i = 1; i < LLVMGetNumOperands(pointer); i++)

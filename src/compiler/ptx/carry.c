@@ -71,7 +71,7 @@ static bool carry(const tbc_ptx *ptx, const tbc_divergence *divergence, uint32_t
 
     size_t start = tbc_cuda_carried_offset(ptx->variant, ptx->kernel->word_count, entry);
     TBC_EACH (load, c.loads) {
-        if (c.written && !record && !tbc_ptx_is_invariant(*load))
+        if (c.written && !record && !tbc_is_invariant(*load))
             continue;
         LLVMSetOperand(*load, 0, rebase(tbc_before(*load), LLVMGetOperand(*load, 0), start));
         LLVMSetAlignment(*load, TBC_MIN(LLVMGetAlignment(*load), (unsigned)TBC_CUDA_CARRIED_ALIGNMENT));

@@ -77,7 +77,6 @@ uint64_t tbc_ptx_alignment(const tbc_ptx_alignments *known, LLVMValueRef value);
 
 // build.c
 bool tbc_ptx_is_plain_load(LLVMValueRef value);
-bool tbc_ptx_is_invariant(LLVMValueRef load);
 bool tbc_ptx_has_constant_indices(LLVMValueRef pointer);
 LLVMValueRef tbc_ptx_bool(bool value);
 LLVMValueRef tbc_ptx_special_register(LLVMBuilderRef builder, const char *name); // Such as "tid.x".

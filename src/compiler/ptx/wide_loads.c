@@ -121,7 +121,7 @@ static void widen(pieces *all, const piece *start, int64_t size, tbc_map *tested
     TBC_EACH (p, *all)
         if (is_in_run(p, start, size)) {
             first = first ? first : p->load;
-            invariant &= tbc_ptx_is_invariant(p->load);
+            invariant &= tbc_is_invariant(p->load);
         }
     load_chunks(first, start, size, invariant, chunks, tested);
     TBC_EACH (p, *all)

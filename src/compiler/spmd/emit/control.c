@@ -21,11 +21,6 @@ typedef struct control {
     tbc_map phi_variables; // To a tbc_value of variables.
 } control;
 
-static bool is_header(const tbc_block *block)
-{
-    return block->loop && block->loop->first == block->index;
-}
-
 static LLVMValueRef read_variable(tbc_emitter *e, LLVMValueRef variable)
 {
     return variable ? LLVMBuildLoad2(e->b, LLVMGetAllocatedType(variable), variable, "") : NULL;
@@ -222,7 +217,7 @@ static void create_blocks(control *c, const tbc_blocks *blocks)
             c->blocks[block->index].mask_variable = tbc_build_variable(c->e.function, LLVMInt32Type());
         while (above && !tbc_loop_contains(above->loop, block))
             above = above->dominator;
-        if (above && !is_header(block))
+        if (above && !tbc_is_loop_header(block))
             TBC_PUSH(c->blocks[above->index].resets, block);
     }
 }

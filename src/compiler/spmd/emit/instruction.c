@@ -117,7 +117,7 @@ static LLVMValueRef combine_masks(tbc_emitter *e, LLVMValueRef instruction)
 LLVMValueRef tbc_widen(tbc_emitter *e, LLVMValueRef instruction)
 {
     tbc_operation operation = tbc_operation_of(instruction);
-    if (operation >= TBC_OP_UDIV && operation <= TBC_OP_SREM)
+    if (tbc_is_division(operation))
         return tbc_divide_lanes(e, instruction);
     bool is_logic = operation == TBC_OP_SELECT || (operation >= TBC_OP_AND && operation <= TBC_OP_XOR);
     if (is_logic && LLVMTypeOf(instruction) == LLVMInt1Type())

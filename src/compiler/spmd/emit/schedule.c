@@ -61,8 +61,7 @@ static bool can_run_empty(const scheduler *s, const tbc_block *block)
                            LLVMIsAGetElementPtrInst(instruction) || tbc_calls_prefix(instruction, "llvm.") ||
                            tbc_calls(instruction, TBC_CPU_INDEX);
         count += !LLVMIsAPHINode(instruction);
-        if (!is_harmless || (operation >= TBC_OP_UDIV && operation <= TBC_OP_SREM) ||
-            count > MOST_UNCHECKED_INSTRUCTIONS)
+        if (!is_harmless || tbc_is_division(operation) || count > MOST_UNCHECKED_INSTRUCTIONS)
             return false;
     }
     return true;

@@ -65,7 +65,7 @@ static tbc_shape phi_shape(const analysis *a, LLVMValueRef phi, const tbc_block 
 {
     if (a->shapes->divergence->mixes_paths[block->index])
         return (tbc_shape){0};
-    bool is_header = block->loop && block->loop->first == block->index;
+    bool is_header = tbc_is_loop_header(block);
     const tbc_shape *before = is_header ? tbc_shape_of(a->shapes, phi) : NULL;
     tbc_shape merged = before ? *before : uniform(phi);
     bool started = before != NULL;

@@ -125,7 +125,7 @@ static bool combine_rows(derivation *d, unsigned shortest)
     unsigned row = TBC_LANES;
     for (unsigned i = 0; i < d->count; i++)
         row = TBC_MIN(row, tbc_shape_row_with_step(d->operands[i], 0));
-    bool divides = d->operation >= TBC_OP_UDIV && d->operation <= TBC_OP_SREM;
+    bool divides = tbc_is_division(d->operation);
     bool is_signed = d->operation == TBC_OP_SDIV || d->operation == TBC_OP_SREM;
     // An idle row could make a division trap.
     if (row < shortest ||
@@ -250,7 +250,7 @@ static bool bet_on_interior(derivation *d, unsigned row)
     start(d, row);
     if (d->operation >= TBC_OP_UMIN && d->operation <= TBC_OP_SMAX)
         return take_operand(d, tbc_shape_is_uniform(d->operands[0]), TBC_GUARD_UNCLAMPED);
-    if (d->operation < TBC_OP_UDIV || d->operation > TBC_OP_SREM || !tbc_shape_is_uniform(d->operands[1]) ||
+    if (!tbc_is_division(d->operation) || !tbc_shape_is_uniform(d->operands[1]) ||
         d->operands[1]->base.high < 4 * tbc_shape_span(&d->views[0]))
         return false;
     if (d->operation == TBC_OP_UREM || d->operation == TBC_OP_SREM)

@@ -101,6 +101,11 @@ typedef enum tbc_operation {
     TBC_OP_SELECT,
 } tbc_operation;
 
+static inline bool tbc_is_division(tbc_operation operation)
+{
+    return operation >= TBC_OP_UDIV && operation <= TBC_OP_SREM;
+}
+
 tbc_operation tbc_operation_of(LLVMValueRef instruction);
 int64_t tbc_sign_extend(int64_t value, unsigned bits);
 int64_t tbc_evaluate(LLVMValueRef instruction, const int64_t *operands);
