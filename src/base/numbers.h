@@ -18,6 +18,12 @@ static inline uint64_t tbc_round_up(uint64_t value, uint64_t multiple)
     return tbc_divide_up(value, multiple) * multiple;
 }
 
+// The largest power of two that divides `bits`; 0 for 0. Of `a | b`, it is the alignment that both share.
+static inline uint64_t tbc_lowest_bit(uint64_t bits)
+{
+    return bits & -bits;
+}
+
 // SplitMix64.
 static inline uint64_t tbc_next_random(uint64_t *state)
 {

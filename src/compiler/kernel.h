@@ -20,6 +20,12 @@
 #include "base/text.h"
 #include "format/variant.h"
 
+#define TBC_ARGUMENT_ADDRESS "__tbc_argument_address"
+#define TBC_ARGUMENT_VALUE "__tbc_argument_value"
+#define TBC_THREADGROUP_ADDRESS "__tbc_threadgroup_address"
+
+enum { TBC_SCOPE_THREAD = 0, TBC_SCOPE_DEVICE = 3 }; // Of __tbc_fence, as metal::thread_scope numbers them.
+
 typedef struct tbc_kernel {
     const char *name; // The user's name for it.
     LLVMModuleRef module;

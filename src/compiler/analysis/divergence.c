@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "compiler/kernel.h"
 
 typedef struct solver {
@@ -167,7 +168,7 @@ tbc_variance tbc_lane_variance(LLVMValueRef instruction, const void *kernel)
     case LLVMAtomicCmpXchg: return TBC_ALWAYS_VARYING;
     case LLVMLoad: {
         // The lanes of a warp need not read at the same moment.
-        bool may_change = LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+        bool may_change = tbc_is_volatile_or_atomic(instruction);
         return may_change && tbc_variant_is_cuda(variant) ? TBC_ALWAYS_VARYING : TBC_FOLLOWS_OPERANDS;
     }
     case LLVMCall: break;
@@ -181,7 +182,7 @@ tbc_variance tbc_lane_variance(LLVMValueRef instruction, const void *kernel)
         return TBC_FOLLOWS_BOTH_OPERANDS;
     static const char *const pure[] = {"llvm.",          "__tbc_argument_", "__tbc_threadgroup_", "__tbc_context",
                                        "__tbc_converge", "__tbc_fast_",     "__tbc_gpu_",         "__tbc_cpu_"};
-    for (size_t i = 0; i < sizeof pure / sizeof *pure; i++)
+    for (size_t i = 0; i < TBC_COUNT(pure); i++)
         if (tbc_calls_prefix(instruction, pure[i]) && !tbc_calls_prefix(instruction, "llvm.nvvm."))
             return TBC_FOLLOWS_OPERANDS;
     return TBC_ALWAYS_VARYING;

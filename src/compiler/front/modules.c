@@ -7,6 +7,7 @@
 #include <llvm-c/Linker.h>
 
 #include "compiler/front/unit.h"
+#include "compiler/support/debug_info.h"
 #include "compiler/support/report.h"
 
 LLVMModuleRef tbc_read_module(const char *bitcode, size_t size, bool lazily)
@@ -20,27 +21,15 @@ LLVMModuleRef tbc_read_module(const char *bitcode, size_t size, bool lazily)
 
 const char *tbc_source_name(LLVMValueRef function)
 {
-    enum { NAME_OPERAND = 2 };
-    LLVMValueRef subprogram = LLVMMetadataAsValue(LLVMGetGlobalContext(), LLVMGetSubprogram(function));
-    LLVMValueRef name = LLVMGetOperand(subprogram, NAME_OPERAND);
-    unsigned length = 0;
-    const char *text = name ? LLVMGetMDString(name, &length) : "";
-    return tbc_copy(text, length);
-}
-
-const char *tbc_file_of(LLVMValueRef value)
-{
-    unsigned length = 0;
-    const char *file = LLVMGetDebugLocFilename(value, &length);
-    return tbc_copy(file, length);
+    return tbc_di_string(LLVMGetSubprogram(function), TBC_DI_NAME);
 }
 
 tbc_values tbc_module_symbols(LLVMModuleRef module)
 {
     tbc_values symbols = {0};
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+    TBC_EACH_FUNCTION (function, module)
         TBC_PUSH(symbols, function);
-    for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable; variable = LLVMGetNextGlobal(variable))
+    TBC_EACH_GLOBAL (variable, module)
         TBC_PUSH(symbols, variable);
     for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias; alias = LLVMGetNextGlobalAlias(alias))
         TBC_PUSH(symbols, alias);
@@ -120,7 +109,7 @@ void tbc_link_entries(tbc_front_program *program, const char *bitcode, size_t si
         symbols[i] =
             LLVMGetLinkage(entry) == LLVMExternalLinkage ? tbc_format("%s", tbc_value_name(entry)) : expose(entry);
     }
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+    TBC_EACH_FUNCTION (function, module)
         if (strstr(tbc_value_name(function), "__tbc_markers"))
             expose(function);
     link_into(program, module);

@@ -11,8 +11,6 @@ LLVMModuleRef tbc_read_module(const char *bitcode, size_t size, bool lazily);
 // A function's name in the source, from its debug info.
 const char *tbc_source_name(LLVMValueRef function);
 
-const char *tbc_file_of(LLVMValueRef value); // Of an instruction or function.
-
 // Links in the entry points of these functions, and sets their `value`.
 void tbc_link_entries(tbc_front_program *program, const char *bitcode, size_t size, tbc_front_function **functions,
                       size_t count);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "compiler/front/modules.h"
+#include "compiler/support/debug_info.h"
 
 typedef struct survey {
     tbc_front_program *program;
@@ -119,7 +120,7 @@ static void take_initialisers(survey *whole)
 
 static void list_initialisers(const survey *whole, const reach *needed)
 {
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetGlobalContext(), 0);
+    LLVMTypeRef pointer = tbc_pointer_in(TBC_IR_PRIVATE);
     tbc_values entries = {0};
     TBC_EACH (initialiser, whole->initialisers)
         if (tbc_map_get(&needed->seen, *initialiser))
@@ -162,14 +163,12 @@ static void fail_for_undefined(tbc_front_function *function, const reach *found)
 
 static void list_structs(const survey *whole, reach *needed, tbc_map *external)
 {
-    enum { SCOPE_OPERAND = 1 };
     LLVMModuleRef module = whole->program->module;
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
+    TBC_EACH_FUNCTION (function, module) {
         if (!strstr(tbc_value_name(function), "__tbc_markers") || !LLVMGetSubprogram(function))
             continue;
-        LLVMValueRef subprogram = LLVMMetadataAsValue(LLVMGetGlobalContext(), LLVMGetSubprogram(function));
         TBC_PUSH(whole->program->structs,
-                 (tbc_front_struct){LLVMValueAsMetadata(LLVMGetOperand(subprogram, SCOPE_OPERAND)), function});
+                 (tbc_front_struct){tbc_di_node(LLVMGetSubprogram(function), TBC_DI_SCOPE), function});
         tbc_map_put(external, function, function);
         extend(whole, needed, function);
     }
@@ -179,7 +178,7 @@ static void list_structs(const survey *whole, reach *needed, tbc_map *external)
 // decides which of the others need it.
 static void unsaturate_variable_casts(LLVMModuleRef module)
 {
-    for (LLVMValueRef cast = LLVMGetFirstFunction(module); cast; cast = LLVMGetNextFunction(cast)) {
+    TBC_EACH_FUNCTION (cast, module) {
         bool is_signed = tbc_starts_with(tbc_value_name(cast), "llvm.fptosi.sat");
         tbc_values calls =
             is_signed || tbc_starts_with(tbc_value_name(cast), "llvm.fptoui.sat") ? tbc_users(cast) : (tbc_values){0};

@@ -78,7 +78,7 @@ static bool passes_as_thread(const tbc_unit *unit, LLVMValueRef call, LLVMValueR
 // The instruction at fault; or NULL.
 static LLVMValueRef changes_space(const tbc_unit *unit, LLVMValueRef cast)
 {
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(cast)))
+    if (tbc_space_of(cast))
         return cast;
     TBC_EACH_USE (use, cast) {
         LLVMValueRef user = LLVMGetUser(use);
@@ -96,8 +96,8 @@ static void check_function(const tbc_unit *unit, LLVMValueRef function, tbc_diag
             LLVMValueRef fault = LLVMIsAAddrSpaceCastInst(cast) ? changes_space(unit, cast) : NULL;
             if (!fault)
                 continue;
-            unsigned from = LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(cast, 0)));
-            unsigned to = LLVMGetPointerAddressSpace(LLVMTypeOf(cast));
+            unsigned from = tbc_space_of(LLVMGetOperand(cast, 0));
+            unsigned to = tbc_space_of(cast);
             static const char *const names[] = {"thread", "device or constant", "", "threadgroup"};
             bool placed = LLVMGetDebugLocLine(fault) != 0;
             TBC_PUSH(*diagnostics,
@@ -117,7 +117,7 @@ static void check_function(const tbc_unit *unit, LLVMValueRef function, tbc_diag
 void tbc_check_spaces(const tbc_unit *unit, const tbc_text *bitcode, tbc_diagnostics *diagnostics)
 {
     LLVMModuleRef module = tbc_read_module(bitcode->data, bitcode->size, false);
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+    TBC_EACH_FUNCTION (function, module)
         if (is_users(function))
             check_function(unit, function, diagnostics);
 }

@@ -71,8 +71,7 @@ static LLVMValueRef written_value(LLVMValueRef access)
 
 static unsigned field_flags(const tbc_instrumenter *in, LLVMValueRef access)
 {
-    bool idle = LLVMIsALoadInst(access) ? !LLVMGetFirstUse(access)
-                                        : LLVMGetMetadata(access, tbc_metadata_kind(TBC_PADDING)) != NULL;
+    bool idle = LLVMIsALoadInst(access) ? !LLVMGetFirstUse(access) : tbc_has_flag(access, TBC_PADDING);
     bool shadowed = tbc_taints_of(in, LLVMIsAStoreInst(access) ? written_value(access) : access) & TBC_TAINT_UNSET;
     return (tbc_is_pointer(tbc_accessed_type(access)) ? TBC_FIELD_POINTER : 0) | (idle ? TBC_FIELD_IDLE : 0) |
            (shadowed ? TBC_FIELD_SHADOW : 0);
@@ -131,14 +130,14 @@ static void instrument(tbc_instrumenter *in, const group *g, replacements *pendi
             TBC_PUSH(*pending,
                      (replacement){placeholder, tbc_get_lanes(in, builder, TBC_SHADOWS_AT(i), LLVMInt32Type())});
         if (is_atomic(access)) {
-            LLVMTypeRef type = LLVMPointerTypeInContext(LLVMGetGlobalContext(), TBC_IR_DEVICE);
+            LLVMTypeRef type = tbc_pointer_in(TBC_IR_DEVICE);
             LLVMSetOperand(access, LLVMIsAStoreInst(access) ? 1 : 0,
                            tbc_get_lanes(in, builder, TBC_LANES_AT(address), type));
         } else {
             LLVMValueRef loaded =
                 LLVMIsALoadInst(access) ? tbc_get_lanes(in, builder, TBC_VALUES_AT(i), LLVMTypeOf(access)) : NULL;
             if (loaded) // A loop that polls it must still let other SIMD-groups run.
-                LLVMSetVolatile(loaded, LLVMGetMetadata(access, tbc_metadata_kind(TBC_WATCHED)) != NULL);
+                LLVMSetVolatile(loaded, tbc_has_flag(access, TBC_WATCHED));
             TBC_PUSH(*pending, (replacement){access, loaded});
         }
     }

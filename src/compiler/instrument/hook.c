@@ -3,8 +3,7 @@
 
 static LLVMValueRef load_word(LLVMBuilderRef builder, LLVMValueRef address, size_t offset)
 {
-    LLVMValueRef pointer =
-        LLVMBuildIntToPtr(builder, address, LLVMPointerTypeInContext(LLVMGetGlobalContext(), TBC_IR_DEVICE), "");
+    LLVMValueRef pointer = LLVMBuildIntToPtr(builder, address, tbc_pointer_in(TBC_IR_DEVICE), "");
     LLVMValueRef word =
         tbc_build_load(builder, LLVMInt64Type(), tbc_offset_pointer(builder, pointer, offset), sizeof(uint64_t));
     tbc_set_invariant(word);
@@ -17,17 +16,14 @@ void tbc_find_hook(tbc_instrumenter *in)
     LLVMValueRef context = tbc_build_call(builder, "__tbc_context", LLVMInt64Type(), NULL, 0);
     in->lanes = load_word(builder, context, offsetof(tbc_kernel_context, checker));
     in->hook = load_word(builder, in->lanes, TBC_LANES_AT(hook));
-    in->simdgroup =
-        tbc_build_call(builder, "__tbc_builtin", LLVMInt32Type(), TBC_VALUES(tbc_i32(TBC_BUILTIN_SIMDGROUP)));
-    LLVMValueRef lane =
-        tbc_build_call(builder, "__tbc_builtin", LLVMInt32Type(), TBC_VALUES(tbc_i32(TBC_BUILTIN_LANE)));
+    in->simdgroup = tbc_build_builtin(builder, TBC_BUILTIN_SIMDGROUP);
+    LLVMValueRef lane = tbc_build_builtin(builder, TBC_BUILTIN_LANE);
     in->lane = LLVMBuildZExt(builder, lane, LLVMInt64Type(), "");
 }
 
 static LLVMValueRef slot(const tbc_instrumenter *in, LLVMBuilderRef builder, size_t offset, LLVMTypeRef type)
 {
-    LLVMValueRef lanes =
-        LLVMBuildIntToPtr(builder, in->lanes, LLVMPointerTypeInContext(LLVMGetGlobalContext(), TBC_IR_DEVICE), "");
+    LLVMValueRef lanes = LLVMBuildIntToPtr(builder, in->lanes, tbc_pointer_in(TBC_IR_DEVICE), "");
     LLVMValueRef lane = in->lane;
     return LLVMBuildInBoundsGEP2(builder, type, tbc_offset_pointer(builder, lanes, offset), &lane, 1, "");
 }

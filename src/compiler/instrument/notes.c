@@ -75,7 +75,7 @@ static void note_user_code(LLVMTargetDataRef layout, LLVMValueRef instruction)
     if (LLVMIsAAllocaInst(instruction))
         note_variable(layout, instruction);
     else if (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction))
-        LLVMSetMetadata(instruction, tbc_metadata_kind(TBC_WATCHED), LLVMMDNode(NULL, 0));
+        tbc_set_flag(instruction, TBC_WATCHED);
     else if (LLVMIsALoadInst(instruction) && is_worth_keeping(LLVMGetOperand(instruction, 0)))
         LLVMSetVolatile(instruction, true);
     else if (LLVMIsAMemCpyInst(instruction) && is_worth_keeping(LLVMGetOperand(instruction, 1)))

@@ -2,7 +2,7 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "compiler/instrument/steps.h"
-#include "compiler/reflect/debug_info.h"
+#include "compiler/support/debug_info.h"
 
 static const char *function_name(LLVMMetadataRef scope)
 {

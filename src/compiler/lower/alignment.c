@@ -1,6 +1,7 @@
 // Lowers the alignment of accesses that cast a struct's field to a wider type than its place allows, as quantised
 // blocks do with `*(device uint *)block->bytes` at offset 2. Apple's GPUs tolerate that; NVIDIA's fault.
 // Needs:  pointers in registers, and offsets that still name their struct: after sroa, before instcombine.
+#include "base/numbers.h"
 #include "compiler/lower/passes.h"
 
 static bool is_users_struct(LLVMTypeRef type)
@@ -30,12 +31,12 @@ void tbc_lower_alignments(LLVMModuleRef module)
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(module);
     tbc_values instructions = tbc_module_instructions(module);
     TBC_EACH (access, instructions) {
-        if ((!LLVMIsALoadInst(*access) && !LLVMIsAStoreInst(*access)) || LLVMGetOrdering(*access))
+        if (!tbc_is_load_or_store(*access) || LLVMGetOrdering(*access))
             continue;
-        LLVMValueRef pointer = LLVMGetOperand(*access, LLVMIsAStoreInst(*access) ? 1 : 0);
+        LLVMValueRef pointer = tbc_accessed_pointer(*access);
         if (LLVMIsAAllocaInst(tbc_base_pointer(pointer)))
             continue;
         uint64_t bits = limit_bits(layout, pointer) | LLVMGetAlignment(*access);
-        LLVMSetAlignment(*access, (unsigned)(bits & -bits));
+        LLVMSetAlignment(*access, (unsigned)tbc_lowest_bit(bits));
     }
 }

@@ -2,11 +2,6 @@
 // integer division never traps, and conversions to integers saturate, with 0 for NaN.
 #include "compiler/lower/passes.h"
 
-static bool is_integer(LLVMValueRef value)
-{
-    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind;
-}
-
 static void mask_shift(LLVMValueRef shift)
 {
     LLVMTypeRef type = LLVMTypeOf(shift);
@@ -75,7 +70,7 @@ void tbc_define_behaviour(LLVMModuleRef module)
         bool in_range = tbc_is_library_internal(*function);
         tbc_values instructions = tbc_instructions(*function);
         TBC_EACH (instruction, instructions)
-            if (is_integer(*instruction))
+            if (tbc_is_integer(LLVMTypeOf(*instruction)))
                 define(*instruction, in_range);
     }
 }

@@ -3,32 +3,21 @@
 #include "compiler/reflect/reflect.h"
 #include "format/reflection.h"
 
-static LLVMValueRef fetch(LLVMBuilderRef builder, unsigned which)
-{
-    return tbc_build_call(builder, "__tbc_builtin", LLVMInt32Type(), TBC_VALUES(tbc_i32(which)));
-}
-
 static LLVMValueRef component(LLVMBuilderRef builder, const tbc_builtin_info *builtin, unsigned axis)
 {
     LLVMValueRef width = tbc_i32(builtin->width);
     switch (builtin->form) {
-    case TBC_FORM_TRIPLE: return fetch(builder, builtin->source + axis);
+    case TBC_FORM_TRIPLE: return tbc_build_builtin(builder, builtin->source + axis);
     case TBC_FORM_ORIGIN: return tbc_i32(0);
-    case TBC_FORM_QUOTIENT: return LLVMBuildUDiv(builder, fetch(builder, builtin->source), width, "");
-    case TBC_FORM_REMAINDER: return LLVMBuildURem(builder, fetch(builder, builtin->source), width, "");
+    case TBC_FORM_QUOTIENT: return LLVMBuildUDiv(builder, tbc_build_builtin(builder, builtin->source), width, "");
+    case TBC_FORM_REMAINDER: return LLVMBuildURem(builder, tbc_build_builtin(builder, builtin->source), width, "");
     case TBC_FORM_WIDTH: return width;
     case TBC_FORM_PIECES: break;
     }
-    LLVMValueRef threads = fetch(builder, builtin->source);
+    LLVMValueRef threads = tbc_build_builtin(builder, builtin->source);
     for (unsigned i = 1; i < 3; i++)
-        threads = LLVMBuildMul(builder, threads, fetch(builder, builtin->source + i), "");
+        threads = LLVMBuildMul(builder, threads, tbc_build_builtin(builder, builtin->source + i), "");
     return LLVMBuildUDiv(builder, LLVMBuildAdd(builder, threads, tbc_i32(builtin->width - 1), ""), width, "");
-}
-
-LLVMValueRef tbc_offset_pointer(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t bytes)
-{
-    return bytes ? LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), pointer, TBC_VALUES(tbc_i64((int64_t)bytes)), "")
-                 : pointer;
 }
 
 void tbc_store_builtin(LLVMBuilderRef builder, const tbc_builtin_info *builtin, const tbc_type *type, LLVMValueRef to)

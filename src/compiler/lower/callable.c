@@ -16,7 +16,7 @@ void tbc_internalise(LLVMModuleRef module)
         LLVMSetComdat(*function, NULL);
         LLVMSetLinkage(*function, LLVMInternalLinkage);
     }
-    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global)) {
+    TBC_EACH_GLOBAL (global, module) {
         LLVMSetComdat(global, NULL);
         if (!LLVMIsDeclaration(global))
             LLVMSetLinkage(global, LLVMInternalLinkage);

@@ -89,7 +89,7 @@ void tbc_apply_constants(tbc_front_program *program, const json_t *constants, co
     tbc_values tests = tbc_calls_to(program->module, "__tbc_constant_defined");
     TBC_EACH (test, tests) {
         bool is_defined = tbc_map_get(&defined, tbc_base_pointer(LLVMGetOperand(*test, 0)));
-        LLVMReplaceAllUsesWith(*test, LLVMConstInt(LLVMInt1Type(), is_defined, false));
+        LLVMReplaceAllUsesWith(*test, tbc_i1(is_defined));
     }
     tbc_fold_derived(program, options);
 }

@@ -12,11 +12,10 @@ static const char converge[] = "__tbc_converge";
 static bool meets_threads(const tbc_map *meeting_functions, LLVMValueRef instruction)
 {
     if (LLVMIsACallInst(instruction)) {
-        LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(instruction));
+        LLVMValueRef callee = tbc_callee(instruction);
         return !callee || tbc_map_get(meeting_functions, callee);
     }
-    return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
-           (LLVMIsAStoreInst(instruction) && LLVMGetOrdering(instruction));
+    return tbc_is_atomic_update(instruction) || (LLVMIsAStoreInst(instruction) && LLVMGetOrdering(instruction));
 }
 
 static void add_with_callers(tbc_map *functions, LLVMValueRef function)
@@ -32,7 +31,7 @@ static void add_with_callers(tbc_map *functions, LLVMValueRef function)
 static tbc_map find_meeting_functions(LLVMModuleRef module)
 {
     tbc_map functions = {0};
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
+    TBC_EACH_FUNCTION (function, module) {
         if (LLVMIsDeclaration(function) && tbc_is_convergent(function) &&
             strcmp(tbc_value_name(function), converge) != 0)
             add_with_callers(&functions, function);
@@ -106,5 +105,5 @@ void tbc_drop_converge(LLVMModuleRef module)
         if (!is_needed(&meeting_functions, *call, calls))
             TBC_PUSH(needless, *call);
     TBC_EACH (call, needless)
-        tbc_replace(*call, LLVMConstAllOnes(LLVMInt1Type()));
+        tbc_replace(*call, tbc_i1(true));
 }

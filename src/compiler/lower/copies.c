@@ -2,6 +2,7 @@
 // integers and large ones through memory, and neither vectorises well across threads.
 #include <llvm-c/Target.h>
 
+#include "base/numbers.h"
 #include "compiler/lower/passes.h"
 
 enum { LARGEST_SPLIT = 256, SMALLEST_TABLE = 16, WORD = 4 };
@@ -20,8 +21,7 @@ typedef struct field_list {
 
 static unsigned aligned_at(uint64_t alignment, uint64_t offset)
 {
-    uint64_t bits = alignment | offset;
-    return (unsigned)(bits & -bits);
+    return (unsigned)tbc_lowest_bit(alignment | offset);
 }
 
 // Bytes of no known type, such as padding, which a union's other members may use.
@@ -83,8 +83,7 @@ static unsigned operand_alignment(LLVMValueRef call, unsigned operand)
 static LLVMValueRef finish_access(LLVMValueRef access, LLVMValueRef call, unsigned operand, uint64_t offset)
 {
     LLVMSetAlignment(access, aligned_at(operand_alignment(call, operand), offset));
-    bool is_private =
-        LLVMGetPointerAddressSpace(LLVMTypeOf(tbc_base_pointer(LLVMGetOperand(call, operand)))) == TBC_IR_PRIVATE;
+    bool is_private = tbc_space_of(tbc_base_pointer(LLVMGetOperand(call, operand))) == TBC_IR_PRIVATE;
     LLVMSetVolatile(access, !LLVMIsNull(LLVMGetOperand(call, 3)) && !is_private);
     return access;
 }
@@ -126,7 +125,7 @@ static void split_call(LLVMTargetDataRef layout, LLVMValueRef call, LLVMTypeRef 
         LLVMValueRef target = tbc_offset_pointer(builder, LLVMGetOperand(call, 0), offset);
         LLVMValueRef store = finish_access(LLVMBuildStore(builder, values[i], target), call, 0, offset);
         if (list.fields.items[i].is_padding)
-            LLVMSetMetadata(store, tbc_metadata_kind(TBC_PADDING), LLVMMDNode(NULL, 0));
+            tbc_set_flag(store, TBC_PADDING);
     }
     LLVMInstructionEraseFromParent(call);
 }
@@ -201,7 +200,7 @@ void tbc_split_copies(LLVMModuleRef module)
     TBC_EACH (instruction, instructions) {
         if (LLVMIsAMemCpyInst(*instruction))
             split_typed_copy(layout, *instruction);
-        else if (LLVMIsALoadInst(*instruction) || LLVMIsAStoreInst(*instruction))
+        else if (tbc_is_load_or_store(*instruction))
             split_whole_access(layout, *instruction);
     }
 }
@@ -227,7 +226,7 @@ static void expand_to_loop(LLVMValueRef call)
         LLVMSetAlignment(value, step);
     LLVMValueRef target = LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), LLVMGetOperand(call, 0), &at, 1, "");
     LLVMValueRef store = finish_access(LLVMBuildStore(builder, value, target), call, 0, step);
-    LLVMSetMetadata(store, tbc_metadata_kind(TBC_PADDING), LLVMMDNode(NULL, 0));
+    tbc_set_flag(store, TBC_PADDING);
     LLVMValueRef next = LLVMBuildNUWAdd(builder, at, LLVMConstInt(LLVMTypeOf(size), step, false), "");
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, next, size, ""), loop, after);
     LLVMAddIncoming(at, (LLVMValueRef[]){zero, next}, (LLVMBasicBlockRef[]){before, loop}, 2);

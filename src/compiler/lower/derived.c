@@ -37,7 +37,7 @@ static void end_after_markers(LLVMValueRef function)
 
 static void list_constructors(LLVMModuleRef copy, const tbc_front_program *program)
 {
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetGlobalContext(), 0);
+    LLVMTypeRef pointer = tbc_pointer_in(TBC_IR_PRIVATE);
     tbc_values entries = {0};
     TBC_EACH (derived, program->derived) {
         LLVMValueRef variable = counterpart(copy, derived->variable);
@@ -176,7 +176,7 @@ void tbc_fold_derived(tbc_front_program *program, const json_t *options)
     run_constructors(copy, program);
     read_values(program, copy);
     if (open.count)
-        tbc_run_passes(copy, "function(instcombine<no-verify-fixpoint>,simplifycfg,instsimplify)", NULL);
+        tbc_run_passes(copy, "function(" TBC_COMBINE ",simplifycfg,instsimplify)", NULL);
     TBC_EACH (function, open)
         read_markers(*function, copy);
     LLVMDisposeModule(copy);

@@ -49,10 +49,10 @@ static unsigned mode_at(const pass *p, const task *within, LLVMValueRef instruct
     if (!within->follows_lines || !p->program->math_regions.count)
         return within->mode;
     const char *math_mode = p->math_mode, *contract = NULL;
-    unsigned length = 0, line = LLVMGetDebugLocLine(instruction);
-    const char *file = LLVMGetDebugLocFilename(instruction, &length);
+    unsigned line = LLVMGetDebugLocLine(instruction);
     TBC_EACH (region, p->program->math_regions) {
-        if (line < region->first_line || line > region->last_line || strcmp(region->file, tbc_copy(file, length)) != 0)
+        if (line < region->first_line || line > region->last_line ||
+            strcmp(region->file, tbc_file_of(instruction)) != 0)
             continue;
         math_mode = region->math_mode ? region->math_mode : math_mode;
         contract = region->contract ? region->contract : contract;
@@ -62,7 +62,7 @@ static unsigned mode_at(const pass *p, const task *within, LLVMValueRef instruct
 
 static LLVMValueRef defined_callee(LLVMValueRef instruction)
 {
-    LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+    LLVMValueRef callee = tbc_callee(instruction);
     return callee && !LLVMIsDeclaration(callee) ? callee : NULL;
 }
 

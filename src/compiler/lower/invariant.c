@@ -3,16 +3,11 @@
 #include "compiler/lower/passes.h"
 #include "format/reflection.h"
 
-static bool is_fixed(const tbc_map *roots, LLVMValueRef pointer, tbc_map *visited)
+static bool is_fixed(const tbc_map *roots, LLVMValueRef pointer)
 {
-    pointer = tbc_base_pointer(pointer);
-    if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer))
-        return tbc_map_get(roots, pointer) || (LLVMIsAGlobalVariable(pointer) && LLVMIsGlobalConstant(pointer));
-    if (tbc_map_get(visited, pointer))
-        return true;
-    tbc_map_put(visited, pointer, pointer);
-    for (int i = LLVMIsASelectInst(pointer) ? 1 : 0; i < LLVMGetNumOperands(pointer); i++)
-        if (!is_fixed(roots, LLVMGetOperand(pointer, i), visited))
+    tbc_values origins = tbc_origins(pointer);
+    TBC_EACH (origin, origins)
+        if (!tbc_map_get(roots, *origin) && !(LLVMIsAGlobalVariable(*origin) && LLVMIsGlobalConstant(*origin)))
             return false;
     return true;
 }
@@ -32,7 +27,6 @@ void tbc_mark_invariant_loads(LLVMModuleRef module, const tbc_reflection *reflec
         tbc_map_put(&roots, tbc_base_pointer(LLVMGetOperand(*state, 0)), *state);
     tbc_values instructions = tbc_module_instructions(module);
     TBC_EACH (load, instructions)
-        if (LLVMIsALoadInst(*load) && !LLVMGetVolatile(*load) && !LLVMGetOrdering(*load) &&
-            is_fixed(&roots, LLVMGetOperand(*load, 0), &(tbc_map){0}))
+        if (tbc_is_plain_load(*load) && is_fixed(&roots, tbc_accessed_pointer(*load)))
             tbc_set_invariant(*load);
 }

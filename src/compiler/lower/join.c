@@ -91,7 +91,7 @@ static void connect(LLVMValueRef stage, const tbc_reflection *reflection, uint32
                 reflection->arguments[tbc_argument_at_word(reflection, word)]->kind == TBC_ARGUMENT_BUFFER;
             LLVMSetOperand(*call, 0, tbc_i32(word + first_word));
             if (is_confined)
-                LLVMSetMetadata(*call, tbc_metadata_kind(TBC_CONFINED), LLVMMDNode(NULL, 0));
+                tbc_set_flag(*call, TBC_CONFINED);
         } else if (tbc_calls(*call, "__tbc_stage_output")) {
             read_output(*call, json_object_get(links, "outputs"));
         } else if (tbc_calls(*call, "__tbc_stage_input")) {

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "compiler/lower/passes.h"
-#include "compiler/reflect/debug_info.h"
+#include "compiler/support/debug_info.h"
 
 // Values of LLVM's `memory` attribute.
 enum { NO_MEMORY = 0, INACCESSIBLE_MEMORY = 3 << 2 };
@@ -28,7 +28,7 @@ bool tbc_is_library_internal(LLVMValueRef function)
 
 static void answer(LLVMModuleRef module, const char *question, bool value)
 {
-    tbc_erase_calls(module, question, LLVMConstInt(LLVMInt1Type(), value, false));
+    tbc_erase_calls(module, question, tbc_i1(value));
 }
 
 void tbc_apply_options(LLVMModuleRef module, const json_t *options, tbc_stage stage)
@@ -51,11 +51,10 @@ bool tbc_is_convergent(LLVMValueRef declaration)
 // clang makes every call convergent, which would pin even a built-in's value to its place.
 static void make_movable(LLVMValueRef function)
 {
-    unsigned convergent = tbc_attribute_kind("convergent");
-    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, convergent);
+    tbc_remove_attribute(function, LLVMAttributeFunctionIndex, "convergent");
     TBC_EACH_USE (use, function)
         if (LLVMIsACallInst(LLVMGetUser(use)))
-            LLVMRemoveCallSiteEnumAttribute(LLVMGetUser(use), LLVMAttributeFunctionIndex, convergent);
+            tbc_remove_attribute(LLVMGetUser(use), LLVMAttributeFunctionIndex, "convergent");
 }
 
 static bool is_pure(LLVMValueRef function)
@@ -89,7 +88,7 @@ static void describe(LLVMValueRef function, const char *name)
 
 void tbc_describe_intrinsics(LLVMModuleRef module)
 {
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+    TBC_EACH_FUNCTION (function, module)
         if (LLVMIsDeclaration(function) && tbc_starts_with(tbc_value_name(function), "__tbc_"))
             describe(function, tbc_value_name(function));
 }

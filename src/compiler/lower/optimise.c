@@ -5,8 +5,6 @@
 #include "base/numbers.h"
 #include "compiler/lower/passes.h"
 
-#define COMBINE "instcombine<no-verify-fixpoint>"
-
 // In instructions. The CPU's code grows with its lanes, and its arrays are nearly as fast in memory.
 enum { SHARED_UNROLL_LIMIT = 300, CPU_UNROLL_LIMIT = 800, GPU_UNROLL_LIMIT = 16384 };
 
@@ -23,21 +21,17 @@ void tbc_run_scalar_passes(LLVMModuleRef module, const char *passes)
 static void relax_parameters(LLVMValueRef function_or_call, unsigned count)
 {
     static const char *const names[] = {"byval", "dereferenceable", "nonnull", "noalias"};
-    bool is_call = LLVMIsACallInst(function_or_call);
-    for (size_t i = 0; i < TBC_COUNT(names); i++) {
-        unsigned kind = tbc_attribute_kind(names[i]);
+    for (size_t i = 0; i < TBC_COUNT(names); i++)
         for (unsigned index = 0; index <= count; index++)
-            (is_call ? LLVMRemoveCallSiteEnumAttribute : LLVMRemoveEnumAttributeAtIndex)(function_or_call, index, kind);
-    }
-    (is_call ? LLVMRemoveCallSiteEnumAttribute : LLVMRemoveEnumAttributeAtIndex)(
-        function_or_call, LLVMAttributeFunctionIndex, tbc_attribute_kind("noinline"));
+            tbc_remove_attribute(function_or_call, index, names[i]);
+    tbc_remove_attribute(function_or_call, LLVMAttributeFunctionIndex, "noinline");
 }
 
 static void prepare_to_inline(LLVMModuleRef module)
 {
     tbc_values functions = tbc_definitions(module), instructions = tbc_module_instructions(module);
     TBC_EACH (function, functions) {
-        LLVMRemoveEnumAttributeAtIndex(*function, LLVMAttributeFunctionIndex, tbc_attribute_kind("optnone"));
+        tbc_remove_attribute(*function, LLVMAttributeFunctionIndex, "optnone");
         relax_parameters(*function, LLVMCountParams(*function));
         if (LLVMGetLinkage(*function) != LLVMExternalLinkage)
             tbc_add_attribute(*function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
@@ -80,7 +74,7 @@ void tbc_flatten(LLVMModuleRef module, bool for_checker)
     tbc_stage_done(module, "simplified");
     inline_all(module);
     if (calls_remain(module)) { // Function pointers that take more work to resolve, and recursion that is a loop.
-        tbc_run_scalar_passes(module, "function(" COMBINE ",sroa,gvn,sccp,simplifycfg,tailcallelim)");
+        tbc_run_scalar_passes(module, "function(" TBC_COMBINE ",sroa,gvn,sccp,simplifycfg,tailcallelim)");
         inline_all(module);
     }
     tbc_split_copies(module);
@@ -112,14 +106,14 @@ void tbc_optimise(LLVMModuleRef module, const tbc_variant *variant, const tbc_re
     tbc_specialise(module, variant);
     if (reflection)
         tbc_mark_invariant_loads(module, reflection);
-    tbc_run_scalar_passes(module, "function(lower-expect,sccp,simplifycfg,sroa,early-cse," COMBINE ",simplifycfg)");
+    tbc_run_scalar_passes(module, "function(lower-expect,sccp,simplifycfg,sroa,early-cse," TBC_COMBINE ",simplifycfg)");
     tbc_drop_converge(module);
     tbc_stage_done(module, "specialised");
 
     bool has_array_loops = tbc_mark_array_loops(module);
     unroll(module);
     if (has_array_loops && tbc_mark_array_loops(module)) { // An inner loop's bounds may follow from an outer counter.
-        tbc_run_scalar_passes(module, "function(" COMBINE ",simplifycfg)");
+        tbc_run_scalar_passes(module, "function(" TBC_COMBINE ",simplifycfg)");
         unroll(module);
     }
     if (reflection)
@@ -127,9 +121,9 @@ void tbc_optimise(LLVMModuleRef module, const tbc_variant *variant, const tbc_re
     tbc_load_record_states(module, variant);
     tbc_stage_done(module, "unrolled");
 
-    tbc_run_scalar_passes(module, "function(infer-address-spaces,early-cse," COMBINE
+    tbc_run_scalar_passes(module, "function(infer-address-spaces,early-cse," TBC_COMBINE
                                   ",lower-constant-intrinsics,simplifycfg,sroa,gvn<no-pre>,dse,"
-                                  "loop-mssa(licm<allowspeculation>)," COMBINE ",adce,simplifycfg),globaldce");
+                                  "loop-mssa(licm<allowspeculation>)," TBC_COMBINE ",adce,simplifycfg),globaldce");
     tbc_erase_hints(module);
     tbc_expand_copies(module);
     tbc_clear_unroll_marks(module);

@@ -7,10 +7,6 @@
 #include "compiler/support/layout.h"
 #include "compiler/support/report.h"
 
-#define TBC_ARGUMENT_ADDRESS "__tbc_argument_address"
-#define TBC_ARGUMENT_VALUE "__tbc_argument_value"
-#define TBC_THREADGROUP_ADDRESS "__tbc_threadgroup_address"
-
 #define TBC_STAGE_PUT "__tbc_stage_put"
 #define TBC_STAGE_GET "__tbc_stage_get"
 #define TBC_CONFINED "tbc.confined" // Metadata on the address of a buffer whose loads must stay inside it.
@@ -33,7 +29,6 @@ void tbc_fold_derived(tbc_front_program *program, const json_t *options);
 
 // builtins.c
 void tbc_store_builtin(LLVMBuilderRef builder, const tbc_builtin_info *builtin, const tbc_type *type, LLVMValueRef to);
-LLVMValueRef tbc_offset_pointer(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t bytes);
 void tbc_lower_global_builtins(const tbc_front_program *program);
 
 LLVMValueRef tbc_clone_function(LLVMValueRef function); // clone.c

@@ -18,7 +18,7 @@ const char *tbc_demangled_name(LLVMValueRef global)
 
 static void check_call(LLVMValueRef call)
 {
-    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+    LLVMValueRef callee = tbc_callee(call);
     if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
         return;
     if (!callee)
@@ -37,7 +37,7 @@ static void check_variables(LLVMValueRef instruction)
 {
     for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
         LLVMValueRef global = LLVMIsAGlobalVariable(tbc_base_pointer(LLVMGetOperand(instruction, i)));
-        if (!global || LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == TBC_IR_THREADGROUP)
+        if (!global || tbc_space_of(global) == TBC_IR_THREADGROUP)
             continue;
         if (LLVMIsDeclaration(global))
             tbc_refuse(instruction, "the variable '%s' is declared but never defined; link the file that defines it",

@@ -32,8 +32,7 @@ static void specialise_builtin(LLVMValueRef call, const tbc_variant *variant)
     if (range.lowest == range.highest)
         tbc_replace(call, tbc_i32(range.lowest));
     else if (range.highest != UINT32_MAX)
-        LLVMSetMetadata(call, tbc_metadata_kind("range"),
-                        LLVMMDNode(TBC_VALUES(tbc_i32(range.lowest), tbc_i32(range.highest + 1))));
+        tbc_set_range(call, range.lowest, range.highest + 1);
 }
 
 static void fold_record_states(LLVMModuleRef module, const tbc_variant *variant)
@@ -69,7 +68,7 @@ static void load_log_buffer(LLVMValueRef call)
 {
     LLVMBuilderRef builder = tbc_before(call);
     LLVMValueRef context = tbc_build_call(builder, "__tbc_context", LLVMInt64Type(), NULL, 0);
-    context = LLVMBuildIntToPtr(builder, context, LLVMPointerTypeInContext(LLVMGetGlobalContext(), TBC_IR_DEVICE), "");
+    context = LLVMBuildIntToPtr(builder, context, tbc_pointer_in(TBC_IR_DEVICE), "");
     LLVMValueRef log = tbc_offset_pointer(builder, context, offsetof(tbc_kernel_context, log));
     tbc_replace(call, load_invariant(builder, LLVMTypeOf(call), log));
 }
@@ -77,7 +76,7 @@ static void load_log_buffer(LLVMValueRef call)
 void tbc_specialise(LLVMModuleRef module, const tbc_variant *variant)
 {
     bool on_gpu = tbc_variant_is_cuda(variant);
-    tbc_erase_calls(module, "__tbc_on_gpu", LLVMConstInt(LLVMInt1Type(), on_gpu, false));
+    tbc_erase_calls(module, "__tbc_on_gpu", tbc_i1(on_gpu));
     tbc_erase_calls(module, "__tbc_gpu_generation",
                     tbc_i32(on_gpu ? strtol(variant->target + strlen("sm_"), NULL, 10) : 0));
     tbc_values builtins = tbc_calls_to(module, "__tbc_builtin"), logs = tbc_calls_to(module, "__tbc_log_buffer");

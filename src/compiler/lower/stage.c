@@ -5,7 +5,7 @@
 
 static bool may_reach_device(LLVMValueRef pointer, tbc_map *visited)
 {
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == TBC_IR_DEVICE)
+    if (tbc_space_of(pointer) == TBC_IR_DEVICE)
         return true;
     if (tbc_map_get(visited, pointer))
         return false;
@@ -21,8 +21,7 @@ static bool may_reach_device(LLVMValueRef pointer, tbc_map *visited)
 bool tbc_may_store_to_device(LLVMValueRef instruction)
 {
     bool is_store = LLVMIsAStoreInst(instruction);
-    return (is_store || LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
-            LLVMIsAMemIntrinsic(instruction)) &&
+    return (is_store || tbc_is_atomic_update(instruction) || LLVMIsAMemIntrinsic(instruction)) &&
            may_reach_device(LLVMGetOperand(instruction, is_store), &(tbc_map){0});
 }
 
@@ -33,7 +32,7 @@ static LLVMValueRef skipped_result(LLVMBuilderRef builder, LLVMValueRef atomic)
     if (!LLVMIsAAtomicCmpXchgInst(atomic))
         return result;
     result = LLVMBuildInsertValue(builder, result, LLVMGetOperand(atomic, 1), 0, "");
-    return LLVMBuildInsertValue(builder, result, LLVMConstAllOnes(LLVMInt1Type()), 1, "");
+    return LLVMBuildInsertValue(builder, result, tbc_i1(true), 1, "");
 }
 
 static void skip_in_helpers(LLVMValueRef store, LLVMValueRef helper)
@@ -57,10 +56,8 @@ static void skip_in_helpers(LLVMValueRef store, LLVMValueRef helper)
 static LLVMValueRef build_derivative(LLVMBuilderRef builder, LLVMValueRef value, bool down)
 {
     LLVMTypeRef word = LLVMInt32Type();
-    LLVMValueRef lane = tbc_build_call(builder, "__tbc_builtin", word, TBC_VALUES(tbc_i32(TBC_BUILTIN_LANE)));
-    LLVMValueRef bit =
-        down ? tbc_build_call(builder, "__tbc_builtin", word, TBC_VALUES(tbc_i32(TBC_BUILTIN_DISPATCH_GROUP_SIZE)))
-             : tbc_i32(1);
+    LLVMValueRef lane = tbc_build_builtin(builder, TBC_BUILTIN_LANE);
+    LLVMValueRef bit = down ? tbc_build_builtin(builder, TBC_BUILTIN_DISPATCH_GROUP_SIZE) : tbc_i32(1);
     LLVMValueRef ends[] = {LLVMBuildOr(builder, lane, bit, ""),
                            LLVMBuildAnd(builder, lane, LLVMBuildNot(builder, bit, ""), "")};
     value = LLVMBuildBitCast(builder, value, word, "");
@@ -86,7 +83,7 @@ static void lower_call(LLVMValueRef call, LLVMValueRef words, LLVMValueRef helpe
     else if (tbc_calls(call, "__tbc_set_helper"))
         LLVMBuildStore(builder, first, helper);
     else if (tbc_calls(call, "__tbc_discard"))
-        LLVMBuildStore(builder, LLVMConstAllOnes(LLVMInt1Type()), helper);
+        LLVMBuildStore(builder, tbc_i1(true), helper);
     else if (tbc_calls(call, "__tbc_derivative"))
         result = build_derivative(builder, first, tbc_constant_operand(call, 1));
     else
@@ -102,8 +99,7 @@ static void confine_load(LLVMValueRef load, LLVMTargetDataRef layout)
     LLVMValueRef pointer = LLVMGetOperand(load, 0), base = tbc_base_pointer(pointer);
     uint64_t constant = 0;
     LLVMValueRef element = tbc_strip_constant_offsets(layout, pointer, &constant);
-    if (element == base || !tbc_calls(base, TBC_ARGUMENT_ADDRESS) ||
-        !LLVMGetMetadata(base, tbc_metadata_kind(TBC_CONFINED)))
+    if (element == base || !tbc_calls(base, TBC_ARGUMENT_ADDRESS) || !tbc_has_flag(base, TBC_CONFINED))
         return;
     LLVMBuilderRef builder = tbc_before(load);
     LLVMValueRef length = tbc_build_call(builder, TBC_ARGUMENT_VALUE, LLVMInt64Type(),
@@ -123,7 +119,7 @@ void tbc_lower_stage(LLVMModuleRef module, bool for_checker)
     LLVMBuilderRef builder = tbc_before(instructions.items[0]);
     LLVMValueRef words = LLVMBuildAlloca(builder, LLVMArrayType2(LLVMInt32Type(), TBC_STAGE_WORDS), "");
     LLVMValueRef helper = LLVMBuildAlloca(builder, LLVMInt1Type(), "");
-    LLVMBuildStore(builder, LLVMConstNull(LLVMInt1Type()), helper);
+    LLVMBuildStore(builder, tbc_i1(false), helper);
     tbc_values stores = {0};
     TBC_EACH (each, instructions) {
         if (has_helpers && tbc_may_store_to_device(*each))

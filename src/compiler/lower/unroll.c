@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "compiler/lower/passes.h"
-#include "compiler/reflect/debug_info.h"
+#include "compiler/support/debug_info.h"
 
 enum { DEEPEST_INDEX = 8 };
 
@@ -35,26 +35,14 @@ static wish wish_of(LLVMValueRef latch)
     return NO_WISH;
 }
 
-static LLVMMetadataRef option_named(const char *name)
-{
-    LLVMMetadataRef text = LLVMMDStringInContext2(LLVMGetGlobalContext(), name, strlen(name));
-    return LLVMMDNodeInContext2(LLVMGetGlobalContext(), &text, 1);
-}
-
 static void set_wish(LLVMValueRef latch, wish wanted)
 {
-    LLVMContextRef context = LLVMGetGlobalContext();
-    LLVMValueRef value = NULL;
-    if (wanted != NO_WISH) {
-        LLVMMetadataRef options[] = {
-            LLVMTemporaryMDNode(context, NULL, 0),
-            option_named(wanted == KEEP ? "llvm.loop.unroll.disable" : "llvm.loop.unroll.enable"),
-            option_named("llvm.loop.unroll.runtime.disable")};
-        LLVMMetadataRef loop = LLVMMDNodeInContext2(context, options, TBC_COUNT(options));
-        LLVMMetadataReplaceAllUsesWith(options[0], loop); // A loop's node starts with itself.
-        value = LLVMMetadataAsValue(context, loop);
-    }
-    LLVMSetMetadata(latch, tbc_metadata_kind("llvm.loop"), value);
+    if (wanted == NO_WISH)
+        LLVMSetMetadata(latch, tbc_metadata_kind("llvm.loop"), NULL);
+    else
+        tbc_set_loop_options(
+            latch, tbc_loop_option(wanted == KEEP ? "llvm.loop.unroll.disable" : "llvm.loop.unroll.enable", NULL),
+            tbc_loop_option("llvm.loop.unroll.runtime.disable", NULL));
 }
 
 // The latches of one loop share a node, and must go on doing so.
@@ -88,8 +76,7 @@ void tbc_clear_unroll_marks(LLVMModuleRef module)
 static bool mark_counter(LLVMValueRef phi)
 {
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-        LLVMValueRef next = LLVMGetIncomingValue(phi, i),
-                     latch = LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i));
+        LLVMValueRef next = LLVMGetIncomingValue(phi, i), latch = tbc_place_of_use(phi, i);
         if ((!LLVMIsABinaryOperator(next) && !LLVMIsAGetElementPtrInst(next)) || LLVMGetOperand(next, 0) != phi)
             continue;
         if (wish_of(latch) == NO_WISH)

@@ -15,23 +15,12 @@ typedef struct wrapper {
     uint32_t word;
 } wrapper;
 
-static LLVMTypeRef pointer_in(unsigned space)
-{
-    return LLVMPointerTypeInContext(LLVMGetGlobalContext(), space);
-}
-
-static void promise(LLVMValueRef call, const char *attribute, uint64_t value)
-{
-    LLVMAddCallSiteAttribute(call, LLVMAttributeReturnIndex,
-                             LLVMCreateEnumAttribute(LLVMGetGlobalContext(), tbc_attribute_kind(attribute), value));
-}
-
 // What is known to be readable can be loaded ahead of a branch or loop.
 static void promise_readable(LLVMValueRef address, size_t size, size_t alignment)
 {
-    promise(address, "align", alignment);
+    tbc_add_attribute(address, LLVMAttributeReturnIndex, "align", alignment);
     if (size)
-        promise(address, "dereferenceable", size);
+        tbc_add_attribute(address, LLVMAttributeReturnIndex, "dereferenceable", size);
 }
 
 static LLVMValueRef fetch_resource(wrapper *w, const tbc_type *type)
@@ -39,9 +28,10 @@ static LLVMValueRef fetch_resource(wrapper *w, const tbc_type *type)
     LLVMValueRef word = tbc_i32(w->word);
     w->word += tbc_words_per_slot(type->kind == TBC_TYPE_POINTER ? TBC_ARGUMENT_BUFFER : TBC_ARGUMENT_TEXTURE);
     if (type->space == TBC_SPACE_THREADGROUP)
-        return tbc_build_call(w->builder, TBC_THREADGROUP_ADDRESS, pointer_in(TBC_IR_THREADGROUP), TBC_VALUES(word));
+        return tbc_build_call(w->builder, TBC_THREADGROUP_ADDRESS, tbc_pointer_in(TBC_IR_THREADGROUP),
+                              TBC_VALUES(word));
     LLVMValueRef address =
-        tbc_build_call(w->builder, TBC_ARGUMENT_ADDRESS, pointer_in(TBC_IR_DEVICE), TBC_VALUES(word));
+        tbc_build_call(w->builder, TBC_ARGUMENT_ADDRESS, tbc_pointer_in(TBC_IR_DEVICE), TBC_VALUES(word));
     if (type->kind == TBC_TYPE_TEXTURE)
         promise_readable(address, sizeof(tbc_texture_record), _Alignof(tbc_texture_record));
     else if (type->kind == TBC_TYPE_SAMPLER)
@@ -88,7 +78,7 @@ static void build_parameters(wrapper *w, LLVMValueRef entry)
     for (size_t i = 0; i < reflection->parameter_count; i++) {
         LLVMValueRef parameter = tbc_entry_parameter(entry, reflection, i);
         tbc_type_kind kind = reflection->parameters[i]->type->kind;
-        bool in_memory = kind != TBC_TYPE_POINTER && LLVMGetTypeKind(LLVMTypeOf(parameter)) == LLVMPointerTypeKind;
+        bool in_memory = kind != TBC_TYPE_POINTER && tbc_is_pointer(LLVMTypeOf(parameter));
         LLVMReplaceAllUsesWith(
             parameter, in_memory ? w->homes[i] : LLVMBuildLoad2(w->builder, LLVMTypeOf(parameter), w->homes[i], ""));
     }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "compiler/lower/lower.h"
-#include "compiler/reflect/debug_info.h"
+#include "compiler/support/debug_info.h"
 #include "compiler/support/report.h"
 #include "format/reflection.h"
 

@@ -7,8 +7,7 @@ enum { MOST = 4096 };
 
 static uint64_t lowest_bit(uint64_t number)
 {
-    number |= MOST;
-    return number & -number;
+    return tbc_lowest_bit(number | MOST);
 }
 
 static uint64_t from_operands(const tbc_ptx_alignments *known, LLVMValueRef value);
@@ -69,7 +68,7 @@ static uint64_t of_load(const tbc_ptx_alignments *known, LLVMValueRef load)
     LLVMValueRef stated = LLVMGetMetadata(load, tbc_metadata_kind("align"));
     if (stated)
         return LLVMConstIntGetZExtValue(LLVMGetOperand(stated, 0));
-    return known->trusts_memory && LLVMGetTypeKind(LLVMTypeOf(load)) == LLVMPointerTypeKind ? MOST : 1;
+    return known->trusts_memory && tbc_is_pointer(LLVMTypeOf(load)) ? MOST : 1;
 }
 
 // Bits, of which the lowest counts.

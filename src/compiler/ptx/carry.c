@@ -19,9 +19,9 @@ static void follow(carried *c, LLVMValueRef pointer, int64_t offset, bool reacha
     TBC_EACH_USE (use, pointer) {
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsAGetElementPtrInst(user)) {
-            bool steady = tbc_ptx_has_constant_indices(user) || (whole && !tbc_is_varying(c->divergence, user));
+            bool steady = tbc_has_constant_indices(user) || (whole && !tbc_is_varying(c->divergence, user));
             follow(c, user, offset + (int64_t)tbc_constant_offset(c->layout, user), reachable && steady, whole);
-        } else if (!tbc_ptx_is_plain_load(user)) {
+        } else if (!tbc_is_plain_load(user)) {
             c->followed = c->written = true;
         } else if (reachable && offset >= 0 && offset + LLVMStoreSizeOfType(c->layout, LLVMTypeOf(user)) <= c->size) {
             TBC_PUSH(c->loads, user);
@@ -34,9 +34,8 @@ static void follow(carried *c, LLVMValueRef pointer, int64_t offset, bool reacha
 static LLVMValueRef rebase(LLVMBuilderRef builder, LLVMValueRef pointer, size_t start)
 {
     if (!LLVMIsAGetElementPtrInst(pointer)) {
-        LLVMValueRef parameter =
-            tbc_build_call(builder, TBC_PTX_PARAMETER, LLVMPointerType(LLVMInt8Type(), 0), NULL, 0);
-        return tbc_ptx_offset(builder, parameter, tbc_i64(start));
+        LLVMValueRef parameter = tbc_build_call(builder, TBC_PTX_PARAMETER, tbc_pointer_in(TBC_IR_PRIVATE), NULL, 0);
+        return tbc_offset_pointer(builder, parameter, start);
     }
     unsigned count = LLVMGetNumOperands(pointer) - 1;
     LLVMValueRef *indices = TBC_NEW(LLVMValueRef, count);
@@ -63,9 +62,9 @@ static bool carry(const tbc_ptx *ptx, const tbc_divergence *divergence, uint32_t
     carried c = {divergence, LLVMGetModuleDataLayout(ptx->module), .size = ptx->variant->carried[entry].size};
     tbc_values instructions = tbc_instructions(ptx->function);
     TBC_EACH (call, instructions) {
-        if (tbc_calls(*call, "__tbc_argument_address") && tbc_constant_operand(*call, 0) == word)
+        if (tbc_calls(*call, TBC_ARGUMENT_ADDRESS) && tbc_constant_operand(*call, 0) == word)
             follow(&c, *call, 0, true, !record);
-        if (tbc_calls(*call, "__tbc_argument_value") && tbc_constant_operand(*call, 0) == word)
+        if (tbc_calls(*call, TBC_ARGUMENT_VALUE) && tbc_constant_operand(*call, 0) == word)
             c.followed = c.written = true;
     }
 

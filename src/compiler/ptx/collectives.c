@@ -62,11 +62,6 @@ static LLVMValueRef hardware_lane(const tbc_ptx *ptx, LLVMBuilderRef builder, LL
     return LLVMBuildOr(builder, masked(builder, lane, 17), LLVMBuildOr(builder, row, column, ""), "");
 }
 
-static LLVMValueRef own_lane(LLVMBuilderRef builder)
-{
-    return tbc_build_call(builder, "__tbc_builtin", LLVMInt32Type(), TBC_VALUES(tbc_i32(TBC_BUILTIN_LANE)));
-}
-
 static bool is_float(LLVMValueRef value)
 {
     return LLVMTypeOf(value) == LLVMFloatType();
@@ -85,7 +80,7 @@ static LLVMValueRef from_below(const tbc_ptx *ptx, LLVMBuilderRef builder, LLVMV
 {
     if (!ptx->renumbered)
         return shuffle(builder, "up", value, tbc_i32(distance));
-    LLVMValueRef lane = LLVMBuildSub(builder, own_lane(builder), tbc_i32(distance), "");
+    LLVMValueRef lane = LLVMBuildSub(builder, tbc_build_builtin(builder, TBC_BUILTIN_LANE), tbc_i32(distance), "");
     return shuffle(builder, "idx", value, hardware_lane(ptx, builder, lane));
 }
 
@@ -173,7 +168,8 @@ static LLVMValueRef lower_reduce(const tbc_ptx *ptx, LLVMBuilderRef builder, LLV
 static LLVMValueRef lower_scan(const tbc_ptx *ptx, LLVMBuilderRef builder, LLVMValueRef call, LLVMValueRef active)
 {
     const combiner *how = combiner_of(call);
-    LLVMValueRef own = contribution(builder, call, active), lane = own_lane(builder), inclusive = own;
+    LLVMValueRef own = contribution(builder, call, active), lane = tbc_build_builtin(builder, TBC_BUILTIN_LANE),
+                 inclusive = own;
     for (int distance = 1; distance < TBC_SIMD_WIDTH; distance *= 2) {
         LLVMValueRef reaches = LLVMBuildICmp(builder, LLVMIntUGE, lane, tbc_i32(distance), "");
         LLVMValueRef wider = combine(builder, how, from_below(ptx, builder, inclusive, distance), inclusive);
@@ -209,7 +205,7 @@ void tbc_ptx_lower_collective(const tbc_ptx *ptx, LLVMValueRef call, LLVMValueRe
     else if (tbc_calls(call, "__tbc_simd_barrier"))
         tbc_build_call(builder, "llvm.nvvm.bar.warp.sync", LLVMVoidType(), TBC_VALUES(all_lanes()));
     else if (tbc_calls(call, "__tbc_simd_ballot"))
-        result = lower_ballot(ptx, builder, LLVMBuildSelect(builder, active, first, tbc_ptx_bool(false), ""));
+        result = lower_ballot(ptx, builder, LLVMBuildSelect(builder, active, first, tbc_i1(false), ""));
     else if (tbc_calls(call, "__tbc_simd_shuffle"))
         result = lower_shuffle(ptx, builder, first, LLVMGetOperand(call, 1));
     else if (tbc_calls_prefix(call, "__tbc_simd_reduce_"))

@@ -47,7 +47,7 @@ void tbc_ptx_watch_deadline(const tbc_ptx *ptx)
     if (!tbc_cuda_variant_stops(ptx->variant))
         return;
     LLVMTypeRef i32 = LLVMInt32Type(), i64 = LLVMInt64Type();
-    LLVMValueRef turns = tbc_ptx_variable(ptx->function, i32);
+    LLVMValueRef turns = tbc_build_variable(ptx->function, i32);
     LLVMBuilderRef builder = tbc_before(LLVMGetNextInstruction(turns));
     LLVMValueRef watch = tbc_ptx_parameter(ptx, builder, i64, offsetof(tbc_cuda_launch, watch));
     LLVMValueRef timeout = tbc_ptx_parameter(ptx, builder, i64, offsetof(tbc_cuda_launch, timeout_nanoseconds));

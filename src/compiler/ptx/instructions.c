@@ -2,7 +2,7 @@
 #include "compiler/ptx/ptx.h"
 #include "compiler/support/report.h"
 
-enum { SCOPE_THREAD = 0, SCOPE_DEVICE = 3, MEMORY_THREADGROUP = 2 };
+enum { MEMORY_THREADGROUP = 2 };
 
 static LLVMValueRef float_call(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments, unsigned count)
 {
@@ -65,7 +65,7 @@ static LLVMValueRef saturated_integer(LLVMValueRef call)
 static LLVMValueRef replacement(LLVMValueRef instruction)
 {
     if (tbc_calls(instruction, "__tbc_converge"))
-        return tbc_ptx_bool(true);
+        return tbc_i1(true);
     if (tbc_calls(instruction, "__tbc_gpu_sample"))
         return sample(instruction);
     if (tbc_calls(instruction, "llvm.sqrt.f32") && is_fast_float(instruction))
@@ -86,9 +86,9 @@ static void fence_before(LLVMValueRef instruction, bool whole_device)
 static void lower_fence(LLVMValueRef fence)
 {
     uint64_t flags = LLVMIsAFenceInst(fence) ? UINT32_MAX : tbc_constant_operand(fence, 0);
-    uint64_t scope = LLVMIsAFenceInst(fence) ? SCOPE_DEVICE : tbc_constant_operand(fence, 1);
-    if (flags && scope != SCOPE_THREAD)
-        fence_before(fence, scope >= SCOPE_DEVICE && flags != MEMORY_THREADGROUP);
+    uint64_t scope = LLVMIsAFenceInst(fence) ? TBC_SCOPE_DEVICE : tbc_constant_operand(fence, 1);
+    if (flags && scope != TBC_SCOPE_THREAD)
+        fence_before(fence, scope >= TBC_SCOPE_DEVICE && flags != MEMORY_THREADGROUP);
     LLVMInstructionEraseFromParent(fence);
 }
 
@@ -123,7 +123,7 @@ static void add_instead(LLVMValueRef atomic)
 static void lower_prefetch(LLVMValueRef call)
 {
     LLVMValueRef address = LLVMGetOperand(call, 0);
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(address)) == TBC_IR_DEVICE)
+    if (tbc_space_of(address) == TBC_IR_DEVICE)
         tbc_ptx_assembly(tbc_before(call), LLVMVoidType(), "prefetch.global.L1 [$0];", "l", TBC_VALUES(address));
     LLVMInstructionEraseFromParent(call);
 }

@@ -178,7 +178,7 @@ static void divide_into_steps(walk *w, const region *r)
                 .entry = *member,
                 .loop = walked_loop(w, *member),
                 .collective = collective_in(*member),
-                .waiting = tbc_ptx_variable(w->ptx->function, LLVMInt1Type()),
+                .waiting = tbc_build_variable(w->ptx->function, LLVMInt1Type()),
                 .guard = LLVMAppendBasicBlock(w->ptx->function, ""),
                 .after = LLVMAppendBasicBlock(w->ptx->function, ""),
             };
@@ -200,29 +200,21 @@ static void forget(const walk *w, const step *s, LLVMValueRef variable)
     LLVMBuildStore(at_end(w, s->guard), LLVMGetUndef(LLVMGetAllocatedType(variable)), variable);
 }
 
-static LLVMValueRef first_after_phis(LLVMValueRef instruction)
-{
-    while (LLVMIsAPHINode(instruction))
-        instruction = LLVMGetNextInstruction(instruction);
-    return instruction;
-}
-
 // `s` is the step that the block starts, or NULL for a region's exit.
 static void demote_phis(const walk *w, LLVMBasicBlockRef block, const step *s)
 {
     for (LLVMValueRef phi; LLVMIsAPHINode(phi = LLVMGetFirstInstruction(block));) {
         LLVMTypeRef type = LLVMTypeOf(phi);
-        LLVMValueRef variable = tbc_ptx_variable(w->ptx->function, type);
+        LLVMValueRef variable = tbc_build_variable(w->ptx->function, type);
         for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
-            LLVMBuildStore(tbc_before(LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i))),
-                           LLVMGetIncomingValue(phi, i), variable);
+            LLVMBuildStore(tbc_before(tbc_place_of_use(phi, i)), LLVMGetIncomingValue(phi, i), variable);
         if (s) {
             LLVMValueRef incoming = variable;
-            variable = tbc_ptx_variable(w->ptx->function, type);
+            variable = tbc_build_variable(w->ptx->function, type);
             LLVMBuildStore(w->builder, LLVMBuildLoad2(at_end(w, s->guard), type, incoming, ""), variable);
             forget(w, s, incoming);
         }
-        tbc_replace(phi, LLVMBuildLoad2(tbc_before(first_after_phis(phi)), type, variable, ""));
+        tbc_replace(phi, LLVMBuildLoad2(tbc_before(tbc_after_phis(phi)), type, variable, ""));
     }
 }
 
@@ -232,15 +224,14 @@ static void demote_value(const walk *w, const step *s, LLVMValueRef value)
     tbc_values users = tbc_users(value);
     TBC_EACH (user, users)
         for (int i = 0; i < LLVMGetNumOperands(*user); i++) {
-            LLVMValueRef place =
-                LLVMIsAPHINode(*user) ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(*user, i)) : *user;
+            LLVMValueRef place = tbc_place_of_use(*user, i);
             if (LLVMGetOperand(*user, i) != value || tbc_map_get(&w->step_of, LLVMGetInstructionParent(place)) == s)
                 continue;
-            variable = variable ? variable : tbc_ptx_variable(w->ptx->function, LLVMTypeOf(value));
+            variable = variable ? variable : tbc_build_variable(w->ptx->function, LLVMTypeOf(value));
             LLVMSetOperand(*user, i, LLVMBuildLoad2(tbc_before(place), LLVMTypeOf(value), variable, ""));
         }
     if (variable) {
-        LLVMBuildStore(tbc_before(first_after_phis(LLVMGetNextInstruction(value))), value, variable);
+        LLVMBuildStore(tbc_before(tbc_after_phis(LLVMGetNextInstruction(value))), value, variable);
         forget(w, s, variable);
     }
 }
@@ -262,7 +253,7 @@ static void reroute_exits(const walk *w, const step *s, LLVMBasicBlockRef block)
         LLVMSetSuccessor(terminator, i, edge);
         at_end(w, edge);
         if (target)
-            LLVMBuildStore(w->builder, s->collective ? tbc_map_get(&w->active, s->collective) : tbc_ptx_bool(true),
+            LLVMBuildStore(w->builder, s->collective ? tbc_map_get(&w->active, s->collective) : tbc_i1(true),
                            target->waiting);
         LLVMBuildBr(w->builder, s->after);
     }
@@ -271,7 +262,7 @@ static void reroute_exits(const walk *w, const step *s, LLVMBasicBlockRef block)
 static void close_guard(walk *w, const step *s)
 {
     LLVMValueRef waiting = LLVMBuildLoad2(at_end(w, s->guard), LLVMInt1Type(), s->waiting, "");
-    LLVMBuildStore(w->builder, tbc_ptx_bool(false), s->waiting);
+    LLVMBuildStore(w->builder, tbc_i1(false), s->waiting);
     if (s->collective) {
         tbc_map_put(&w->active, s->collective, waiting);
         LLVMBuildBr(w->builder, s->entry->ref);
@@ -293,7 +284,7 @@ static void branch_on_any(const walk *w, const step *s, LLVMBasicBlockRef some, 
 {
     LLVMValueRef any = tbc_ptx_any_lane(w->builder, LLVMBuildLoad2(w->builder, LLVMInt1Type(), s->waiting, ""));
     LLVMBuildCondBr(w->builder, any, some, none);
-    LLVMBuildStore(at_end(w, none), tbc_ptx_bool(false), s->waiting);
+    LLVMBuildStore(at_end(w, none), tbc_i1(false), s->waiting);
 }
 
 // Chains steps [first, end) after the current block. Some lane is known to pass `wanted`, which dominates them.
@@ -346,7 +337,7 @@ static void walk_region(walk *w, const region *r)
 
     LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(head));
     TBC_EACH (s, w->steps)
-        LLVMBuildStore(at_end(w, head), tbc_ptx_bool(s == w->steps.items), (*s)->waiting);
+        LLVMBuildStore(at_end(w, head), tbc_i1(s == w->steps.items), (*s)->waiting);
     chain(w, 0, w->steps.count, w->steps.items[0]->loop, NULL);
     if (r->exit)
         LLVMBuildBr(w->builder, r->exit->ref);
@@ -364,7 +355,7 @@ void tbc_ptx_run_in_lockstep(const tbc_ptx *ptx, const tbc_divergence *divergenc
             continue;
         TBC_PUSH(collectives, call);
         if (has_all_lanes(divergence, *block))
-            tbc_map_put(&w.active, call, tbc_ptx_bool(true));
+            tbc_map_put(&w.active, call, tbc_i1(true));
         for (tbc_loop *loop = (*block)->loop; loop; loop = loop->parent)
             tbc_map_put(&w.walked_loops, loop, loop);
     }

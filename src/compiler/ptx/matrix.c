@@ -150,9 +150,9 @@ static void widen_accesses(const tbc_ptx *ptx, const tbc_ptx_alignments *known)
 {
     tbc_values instructions = tbc_instructions(ptx->function);
     TBC_EACH (access, instructions) {
-        if (!LLVMIsALoadInst(*access) && !LLVMIsAStoreInst(*access))
+        if (!tbc_is_load_or_store(*access))
             continue;
-        uint64_t proved = tbc_ptx_alignment(known, LLVMGetOperand(*access, LLVMIsAStoreInst(*access) ? 1 : 0));
+        uint64_t proved = tbc_ptx_alignment(known, tbc_accessed_pointer(*access));
         LLVMSetAlignment(*access, TBC_MAX(LLVMGetAlignment(*access), (unsigned)TBC_MIN(proved, 16)));
     }
 }
@@ -182,5 +182,5 @@ void tbc_ptx_lower_matrices(const tbc_ptx *ptx)
     calls = tbc_calls_to(ptx->module, LOAD);
     TBC_EACH (call, calls)
         lower_load(&known, *call);
-    tbc_run_passes(ptx->module, "function(instcombine<no-verify-fixpoint>)", NULL);
+    tbc_run_passes(ptx->module, "function(" TBC_COMBINE ")", NULL);
 }

@@ -3,29 +3,24 @@
 // memory tests its address, unless its alignment follows from the binding's.
 #include "compiler/ptx/ptx.h"
 
-static unsigned pointer_operand(LLVMValueRef access)
-{
-    return LLVMIsAStoreInst(access) ? 1 : 0;
-}
-
 // The alignment at which the access can be done piece by piece, or 0 if it needs no test.
 static unsigned piece_alignment(const tbc_ptx_alignments *known, LLVMValueRef access)
 {
-    if ((!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) || LLVMGetOrdering(access) || LLVMGetVolatile(access))
+    if (!tbc_is_load_or_store(access) || tbc_is_volatile_or_atomic(access))
         return 0;
-    LLVMValueRef pointer = LLVMGetOperand(access, pointer_operand(access));
-    LLVMTypeRef type = LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
+    LLVMValueRef pointer = tbc_accessed_pointer(access);
+    LLVMTypeRef type = tbc_accessed_type(access);
     unsigned needed = TBC_MIN(LLVMGetAlignment(access), (unsigned)LLVMStoreSizeOfType(known->layout, type));
-    LLVMTypeRef element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+    LLVMTypeRef element = tbc_is_vector(type) ? LLVMGetElementType(type) : type;
     unsigned piece = TBC_MIN((unsigned)LLVMStoreSizeOfType(known->layout, element), 4);
-    bool suspect = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == TBC_IR_DEVICE && needed > piece &&
-                   LLVMGetTypeKind(type) != LLVMPointerTypeKind && tbc_ptx_alignment(known, pointer) < needed;
+    bool suspect = tbc_space_of(pointer) == TBC_IR_DEVICE && needed > piece && !tbc_is_pointer(type) &&
+                   tbc_ptx_alignment(known, pointer) < needed;
     return suspect ? piece : 0;
 }
 
 static void guard(LLVMValueRef access, unsigned piece)
 {
-    LLVMValueRef pointer = LLVMGetOperand(access, pointer_operand(access));
+    LLVMValueRef pointer = tbc_accessed_pointer(access);
     unsigned alignment = TBC_MIN(LLVMGetAlignment(access), 16);
     LLVMBasicBlockRef paths[2], join = tbc_ptx_branch_on_alignment(access, pointer, alignment, paths);
     LLVMValueRef phi = LLVMIsALoadInst(access) ? LLVMBuildPhi(tbc_before(access), LLVMTypeOf(access), "") : NULL;

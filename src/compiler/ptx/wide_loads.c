@@ -21,8 +21,7 @@ static bool is_candidate(LLVMValueRef load)
     bool is_number = type == LLVMFloatType() || type == LLVMHalfType() || type == LLVMBFloatType() ||
                      type == LLVMInt8Type() || type == LLVMInt16Type() || type == LLVMInt32Type() ||
                      type == LLVMInt64Type();
-    return is_number && tbc_ptx_is_plain_load(load) &&
-           LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(load, 0))) == TBC_IR_DEVICE;
+    return is_number && tbc_is_plain_load(load) && tbc_space_of(LLVMGetOperand(load, 0)) == TBC_IR_DEVICE;
 }
 
 static piece piece_of(const tbc_ptx_alignments *known, LLVMValueRef load)
@@ -30,7 +29,7 @@ static piece piece_of(const tbc_ptx_alignments *known, LLVMValueRef load)
     LLVMTargetDataRef layout = known->layout;
     piece p = {load, LLVMGetOperand(load, 0), .size = (int64_t)LLVMStoreSizeOfType(layout, LLVMTypeOf(load))};
     p.is_aligned = LLVMGetAlignment(load) >= WIDE && tbc_ptx_alignment(known, p.base) >= WIDE;
-    for (; LLVMIsAGetElementPtrInst(p.base) && tbc_ptx_has_constant_indices(p.base); p.base = LLVMGetOperand(p.base, 0))
+    for (; LLVMIsAGetElementPtrInst(p.base) && tbc_has_constant_indices(p.base); p.base = LLVMGetOperand(p.base, 0))
         p.offset += (int64_t)tbc_constant_offset(layout, p.base);
     return p;
 }
@@ -100,7 +99,7 @@ static void load_chunks(LLVMValueRef first, const piece *start, int64_t size, bo
     for (int path = 0; path < 2; path++) {
         LLVMPositionBuilderAtEnd(builder, paths[path]);
         for (int64_t i = 0; i < size / WIDE; i++) {
-            LLVMValueRef load = LLVMBuildLoad2(builder, type, tbc_ptx_offset(builder, address, tbc_i64(i * WIDE)), "");
+            LLVMValueRef load = LLVMBuildLoad2(builder, type, tbc_offset_pointer(builder, address, i * WIDE), "");
             LLVMSetAlignment(load, path ? LEAST_ALIGNMENT : WIDE);
             tbc_map_put(tested, load, load);
             if (invariant)
@@ -144,12 +143,11 @@ static void widen_runs(pieces *all, tbc_map *tested)
 static bool may_change_device_memory(LLVMValueRef instruction)
 {
     if (LLVMIsAStoreInst(instruction))
-        return LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(instruction, 1))) != TBC_IR_THREADGROUP;
+        return tbc_space_of(LLVMGetOperand(instruction, 1)) != TBC_IR_THREADGROUP;
     if (LLVMIsACallInst(instruction)) // Arithmetic, or else perhaps a barrier.
         return !tbc_calls_prefix(instruction, "llvm.") || tbc_calls_prefix(instruction, "llvm.nvvm.") ||
                tbc_calls_prefix(instruction, "llvm.mem");
-    return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
-           (LLVMIsALoadInst(instruction) && !tbc_ptx_is_plain_load(instruction));
+    return tbc_is_atomic_update(instruction) || (LLVMIsALoadInst(instruction) && !tbc_is_plain_load(instruction));
 }
 
 tbc_map tbc_ptx_widen_loads(const tbc_ptx *ptx)

@@ -47,7 +47,7 @@ size_t tbc_threadgroup_bytes(const tbc_reach *reach)
 {
     size_t bytes = 0;
     TBC_EACH (global, reach->globals) {
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(*global)) != TBC_IR_THREADGROUP)
+        if (tbc_space_of(*global) != TBC_IR_THREADGROUP)
             continue;
         bytes = tbc_round_up(bytes, TBC_MAX(LLVMGetAlignment(*global), 1));
         bytes +=

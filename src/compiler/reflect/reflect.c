@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "compiler/reflect/arguments.h"
-#include "compiler/reflect/debug_info.h"
 #include "compiler/reflect/markers.h"
 #include "compiler/reflect/types.h"
+#include "compiler/support/debug_info.h"
 #include "format/reflection.h"
 
 static LLVMMetadataRef parameter_variable(LLVMValueRef entry, size_t position)

@@ -4,8 +4,8 @@
 
 #include "base/numbers.h"
 #include "compiler/front/messages.h"
-#include "compiler/reflect/debug_info.h"
 #include "compiler/reflect/markers.h"
+#include "compiler/support/debug_info.h"
 #include "format/reflection.h"
 
 // DWARF's tags.

@@ -36,22 +36,7 @@ typedef struct tbc_isa {
 
 static inline unsigned tbc_integer_bits(LLVMTypeRef type)
 {
-    return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? 64 : LLVMGetIntTypeWidth(type);
-}
-
-static inline bool tbc_is_integer(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind;
-}
-
-static inline bool tbc_is_pointer(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
-}
-
-static inline bool tbc_is_vector(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+    return tbc_is_pointer(type) ? 64 : LLVMGetIntTypeWidth(type);
 }
 
 // Helpers that every stage uses; in common.c.
@@ -59,23 +44,13 @@ static inline bool tbc_is_vector(LLVMTypeRef type)
 LLVMTypeRef tbc_pointer_type(void);
 LLVMValueRef tbc_integer(LLVMTypeRef type, int64_t value); // For a vector type, in each element.
 LLVMValueRef tbc_real(LLVMTypeRef type, double value);     // The same.
-uint64_t tbc_size_in(LLVMValueRef instruction, LLVMTypeRef type);
 
 // `pointer + index * stride`. After prepare/ every getelementptr has this form, with a 64-bit index.
 LLVMValueRef tbc_build_step(LLVMBuilderRef builder, LLVMValueRef pointer, LLVMValueRef index, uint64_t stride);
 LLVMValueRef tbc_build_offset(LLVMBuilderRef builder, LLVMValueRef pointer, int64_t bytes);
 int64_t tbc_step_stride(LLVMValueRef step);
 
-LLVMValueRef tbc_build_load(LLVMBuilderRef builder, LLVMTypeRef type, LLVMValueRef pointer, unsigned alignment);
-LLVMValueRef tbc_build_store(LLVMBuilderRef builder, LLVMValueRef value, LLVMValueRef pointer, unsigned alignment);
-LLVMValueRef tbc_build_phi(LLVMBuilderRef builder, LLVMValueRef first, LLVMBasicBlockRef from);
-LLVMValueRef tbc_build_variable(LLVMValueRef function, LLVMTypeRef type); // An alloca in the entry block.
-
-// The pointer and the type of a load, store or atomic operation.
-LLVMValueRef tbc_accessed_pointer(LLVMValueRef access);
-LLVMTypeRef tbc_accessed_type(LLVMValueRef access);
-bool tbc_is_plain_access(LLVMValueRef instruction);    // A load or store that no other core is meant to watch.
-unsigned tbc_argument_count(LLVMValueRef instruction); // Its operands, less a call's callee.
+bool tbc_is_plain_access(LLVMValueRef instruction); // A load or store that no other core is meant to watch.
 
 // Marks the loop whose latch ends in `branch` to be unrolled `count` times; 1 forbids unrolling.
 void tbc_set_unrolling(LLVMValueRef branch, unsigned count);

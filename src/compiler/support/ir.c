@@ -1,12 +1,7 @@
 #include "compiler/support/ir.h"
 
-#include <llvm-c/Analysis.h>
-#include <llvm-c/DebugInfo.h>
-#include <llvm-c/Transforms/PassBuilder.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <llvm-c/Target.h>
 #include <string.h>
-#include <time.h>
 
 #include "compiler/support/report.h"
 
@@ -30,7 +25,7 @@ tbc_values tbc_users(LLVMValueRef value)
 tbc_values tbc_definitions(LLVMModuleRef module)
 {
     tbc_values all = {0};
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+    TBC_EACH_FUNCTION (function, module)
         if (!LLVMIsDeclaration(function))
             TBC_PUSH(all, function);
     return all;
@@ -39,7 +34,7 @@ tbc_values tbc_definitions(LLVMModuleRef module)
 tbc_values tbc_module_instructions(LLVMModuleRef module)
 {
     tbc_values all = {0};
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+    TBC_EACH_FUNCTION (function, module)
         TBC_EACH_BLOCK (block, function)
             TBC_EACH_INSTRUCTION (instruction, block)
                 TBC_PUSH(all, instruction);
@@ -76,6 +71,83 @@ LLVMValueRef tbc_base_pointer(LLVMValueRef pointer)
     return pointer;
 }
 
+tbc_values tbc_origins(LLVMValueRef pointer)
+{
+    tbc_values origins = {0}, work = {0};
+    tbc_map seen = {0};
+    for (TBC_PUSH(work, pointer); work.count;) {
+        LLVMValueRef base = tbc_base_pointer(work.items[--work.count]);
+        if (tbc_map_get(&seen, base))
+            continue;
+        tbc_map_put(&seen, base, base);
+        if (!LLVMIsAPHINode(base) && !LLVMIsASelectInst(base))
+            TBC_PUSH(origins, base);
+        else
+            for (int i = LLVMIsASelectInst(base) ? 1 : 0; i < LLVMGetNumOperands(base); i++)
+                TBC_PUSH(work, LLVMGetOperand(base, i));
+    }
+    return origins;
+}
+
+unsigned tbc_space_of(LLVMValueRef pointer)
+{
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}
+
+bool tbc_is_load_or_store(LLVMValueRef value)
+{
+    return LLVMIsALoadInst(value) || LLVMIsAStoreInst(value);
+}
+
+bool tbc_is_atomic_update(LLVMValueRef value)
+{
+    return LLVMIsAAtomicRMWInst(value) || LLVMIsAAtomicCmpXchgInst(value);
+}
+
+bool tbc_is_volatile_or_atomic(LLVMValueRef load_or_store)
+{
+    return LLVMGetVolatile(load_or_store) || LLVMGetOrdering(load_or_store) != LLVMAtomicOrderingNotAtomic;
+}
+
+bool tbc_is_plain_load(LLVMValueRef value)
+{
+    return LLVMIsALoadInst(value) && !tbc_is_volatile_or_atomic(value);
+}
+
+LLVMValueRef tbc_accessed_pointer(LLVMValueRef access)
+{
+    return LLVMGetOperand(access, LLVMIsAStoreInst(access) ? 1 : 0);
+}
+
+LLVMTypeRef tbc_accessed_type(LLVMValueRef access)
+{
+    return LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, LLVMIsAStoreInst(access) ? 0 : 1));
+}
+
+uint64_t tbc_size_in(LLVMValueRef instruction, LLVMTypeRef type)
+{
+    LLVMModuleRef module = LLVMGetGlobalParent(tbc_function_of(instruction));
+    return LLVMABISizeOfType(LLVMGetModuleDataLayout(module), type);
+}
+
+unsigned tbc_argument_count(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) ? LLVMGetNumArgOperands(instruction)
+                                        : (unsigned)LLVMGetNumOperands(instruction);
+}
+
+LLVMValueRef tbc_after_phis(LLVMValueRef instruction)
+{
+    while (LLVMIsAPHINode(instruction))
+        instruction = LLVMGetNextInstruction(instruction);
+    return instruction;
+}
+
+LLVMValueRef tbc_place_of_use(LLVMValueRef user, unsigned operand)
+{
+    return LLVMIsAPHINode(user) ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, operand)) : user;
+}
+
 LLVMValueRef tbc_function_of(LLVMValueRef instruction)
 {
     return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
@@ -97,10 +169,21 @@ const char *tbc_value_name(LLVMValueRef value)
     return length ? name : "";
 }
 
+const char *tbc_file_of(LLVMValueRef value)
+{
+    unsigned length = 0;
+    const char *file = LLVMGetDebugLocFilename(value, &length);
+    return tbc_copy(file, length);
+}
+
+LLVMValueRef tbc_callee(LLVMValueRef value)
+{
+    return LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
+}
+
 const char *tbc_callee_name(LLVMValueRef value)
 {
-    LLVMValueRef callee = LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
-    return callee ? tbc_value_name(callee) : "";
+    return tbc_callee(value) ? tbc_value_name(tbc_callee(value)) : "";
 }
 
 bool tbc_calls(LLVMValueRef value, const char *name)
@@ -110,17 +193,7 @@ bool tbc_calls(LLVMValueRef value, const char *name)
 
 bool tbc_calls_prefix(LLVMValueRef value, const char *prefix)
 {
-    return strncmp(tbc_callee_name(value), prefix, strlen(prefix)) == 0;
-}
-
-LLVMValueRef tbc_i32(int64_t value)
-{
-    return LLVMConstInt(LLVMInt32Type(), (uint32_t)value, false);
-}
-
-LLVMValueRef tbc_i64(int64_t value)
-{
-    return LLVMConstInt(LLVMInt64Type(), (uint64_t)value, false);
+    return tbc_starts_with(tbc_callee_name(value), prefix);
 }
 
 uint64_t tbc_constant_operand(LLVMValueRef instruction, unsigned operand)
@@ -129,58 +202,6 @@ uint64_t tbc_constant_operand(LLVMValueRef instruction, unsigned operand)
     if (!LLVMIsAConstantInt(value))
         tbc_refuse(instruction, "argument %u of %s must be a constant", operand + 1, tbc_callee_name(instruction));
     return LLVMConstIntGetZExtValue(value);
-}
-
-LLVMBuilderRef tbc_before(LLVMValueRef instruction)
-{
-    static LLVMBuilderRef builder;
-    if (!builder)
-        builder = LLVMCreateBuilder();
-    LLVMPositionBuilderBefore(builder, instruction);
-    LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));
-    return builder;
-}
-
-void tbc_replace(LLVMValueRef instruction, LLVMValueRef replacement)
-{
-    LLVMReplaceAllUsesWith(instruction, replacement);
-    LLVMInstructionEraseFromParent(instruction);
-}
-
-void tbc_erase_calls(LLVMModuleRef module, const char *name, LLVMValueRef result)
-{
-    tbc_values calls = tbc_calls_to(module, name);
-    TBC_EACH (call, calls) {
-        if (result)
-            LLVMReplaceAllUsesWith(*call, result);
-        LLVMInstructionEraseFromParent(*call);
-    }
-}
-
-static LLVMModuleRef module_of(LLVMBuilderRef builder)
-{
-    return LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
-}
-
-LLVMValueRef tbc_build_call(LLVMBuilderRef builder, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
-                            unsigned count)
-{
-    LLVMValueRef callee = LLVMGetNamedFunction(module_of(builder), name);
-    if (!callee) {
-        LLVMTypeRef *types = TBC_NEW(LLVMTypeRef, count);
-        for (unsigned i = 0; i < count; i++)
-            types[i] = LLVMTypeOf(arguments[i]);
-        callee = LLVMAddFunction(module_of(builder), name, LLVMFunctionType(result, types, count, false));
-    }
-    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, count, "");
-}
-
-LLVMValueRef tbc_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments, unsigned count)
-{
-    LLVMTypeRef type = LLVMTypeOf(arguments[0]);
-    LLVMValueRef callee =
-        LLVMGetIntrinsicDeclaration(module_of(builder), LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
-    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, arguments, count, "");
 }
 
 unsigned tbc_attribute_kind(const char *name)
@@ -193,96 +214,12 @@ unsigned tbc_metadata_kind(const char *name)
     return LLVMGetMDKindID(name, (unsigned)strlen(name));
 }
 
-void tbc_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value)
+bool tbc_has_flag(LLVMValueRef instruction, const char *name)
 {
-    unsigned kind = tbc_attribute_kind(name);
-    LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(LLVMGetGlobalContext(), kind, value));
+    return LLVMGetMetadata(instruction, tbc_metadata_kind(name)) != NULL;
 }
 
 bool tbc_is_invariant(LLVMValueRef load)
 {
-    return LLVMGetMetadata(load, tbc_metadata_kind("invariant.load")) != NULL;
-}
-
-void tbc_set_invariant(LLVMValueRef load)
-{
-    LLVMSetMetadata(load, tbc_metadata_kind("invariant.load"), LLVMMDNode(NULL, 0));
-}
-
-// The head moves rather than the tail, because the C API cannot change the blocks that a successor's phis name.
-LLVMBasicBlockRef tbc_split_before(LLVMValueRef instruction)
-{
-    LLVMBasicBlockRef tail = LLVMGetInstructionParent(instruction);
-    LLVMBasicBlockRef head = LLVMInsertBasicBlock(tail, "");
-    tbc_values branches = tbc_users(LLVMBasicBlockAsValue(tail));
-    TBC_EACH (branch, branches)
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(*branch); i++)
-            if (LLVMGetSuccessor(*branch, i) == tail)
-                LLVMSetSuccessor(*branch, i, head);
-
-    LLVMBuilderRef builder = LLVMCreateBuilder();
-    LLVMPositionBuilderAtEnd(builder, head);
-    for (LLVMValueRef moved = LLVMGetFirstInstruction(tail); moved != instruction;
-         moved = LLVMGetFirstInstruction(tail)) {
-        LLVMInstructionRemoveFromParent(moved);
-        LLVMInsertIntoBuilder(builder, moved);
-    }
-    LLVMBuildBr(builder, tail);
-    LLVMDisposeBuilder(builder);
-    return head;
-}
-
-void tbc_run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine)
-{
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMPassBuilderOptionsSetLoopVectorization(options, false);
-    LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
-    LLVMErrorRef error = LLVMRunPasses(module, passes, machine, options);
-    if (error)
-        tbc_give_up(TBC_ERROR_COMPILER, "LLVM refused the passes '%s': %s", passes, LLVMGetErrorMessage(error));
-    LLVMDisposePassBuilderOptions(options);
-}
-
-static void dump(LLVMModuleRef module, const char *stage, const char *directory)
-{
-    static unsigned serial;
-    static clock_t last;
-    fprintf(stderr, "%7.1f ms  %s\n", (double)(clock() - last) * 1000 / CLOCKS_PER_SEC, stage);
-    char *message = NULL;
-    if (LLVMPrintModuleToFile(module, tbc_format("%s/%02u-%s.ll", directory, serial++, stage), &message))
-        fprintf(stderr, "cannot write to TOMBAC_DUMP: %s\n", message);
-    last = clock();
-}
-
-void tbc_stage_done(LLVMModuleRef module, const char *stage)
-{
-    const char *directory = getenv("TOMBAC_DUMP");
-    if (directory)
-        dump(module, stage, directory);
-    char *message = NULL;
-    if ((directory || getenv("TOMBAC_VERIFY")) && LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
-        tbc_give_up(TBC_ERROR_COMPILER, "internal error: invalid IR after '%s': %.2000s", stage, message);
-    LLVMDisposeMessage(message);
-}
-
-LLVMTargetMachineRef tbc_target_machine(const char *triple, const char *cpu, const char *features)
-{
-    if (strstr(triple, "nvptx")) {
-        LLVMInitializeNVPTXTargetInfo();
-        LLVMInitializeNVPTXTarget();
-        LLVMInitializeNVPTXTargetMC();
-        LLVMInitializeNVPTXAsmPrinter();
-    } else {
-        LLVMInitializeX86TargetInfo();
-        LLVMInitializeX86Target();
-        LLVMInitializeX86TargetMC();
-        LLVMInitializeX86AsmPrinter();
-        LLVMInitializeX86AsmParser();
-    }
-    LLVMTargetRef target = NULL;
-    char *message = NULL;
-    if (LLVMGetTargetFromTriple(triple, &target, &message))
-        tbc_give_up(TBC_ERROR_COMPILER, "this LLVM lacks the target %s: %s", triple, message);
-    return LLVMCreateTargetMachine(target, triple, cpu, features, LLVMCodeGenLevelDefault, LLVMRelocPIC,
-                                   LLVMCodeModelDefault);
+    return tbc_has_flag(load, "invariant.load");
 }

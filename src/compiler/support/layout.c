@@ -52,7 +52,7 @@ uint64_t tbc_constant_offset(LLVMTargetDataRef layout, LLVMValueRef pointer)
     return offset;
 }
 
-static bool has_constant_indices(LLVMValueRef pointer)
+bool tbc_has_constant_indices(LLVMValueRef pointer)
 {
     for (int i = 1; i < LLVMGetNumOperands(pointer); i++)
         if (!LLVMIsAConstantInt(LLVMGetOperand(pointer, i)))
@@ -62,7 +62,8 @@ static bool has_constant_indices(LLVMValueRef pointer)
 
 LLVMValueRef tbc_strip_constant_offsets(LLVMTargetDataRef layout, LLVMValueRef pointer, uint64_t *offset)
 {
-    for (pointer = tbc_strip_casts(pointer); tbc_opcode(pointer) == LLVMGetElementPtr && has_constant_indices(pointer);
+    for (pointer = tbc_strip_casts(pointer);
+         tbc_opcode(pointer) == LLVMGetElementPtr && tbc_has_constant_indices(pointer);
          pointer = tbc_strip_casts(LLVMGetOperand(pointer, 0)))
         *offset += tbc_constant_offset(layout, pointer);
     return pointer;

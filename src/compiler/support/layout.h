@@ -15,6 +15,8 @@ uint64_t tbc_element_offset(LLVMTargetDataRef layout, LLVMTypeRef aggregate, uin
 // The bytes that a getelementptr's constant indices add; 0 for any other value.
 uint64_t tbc_constant_offset(LLVMTargetDataRef layout, LLVMValueRef pointer);
 
+bool tbc_has_constant_indices(LLVMValueRef pointer); // Of a getelementptr.
+
 // Looks through casts and constant offsets, and adds the latter to `offset`.
 LLVMValueRef tbc_strip_constant_offsets(LLVMTargetDataRef layout, LLVMValueRef pointer, uint64_t *offset);
 

@@ -1,11 +1,10 @@
 #include "compiler/support/report.h"
 
-#include <llvm-c/Core.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "compiler/support/memory.h"
+#include "compiler/support/ir.h"
 #include "format/protocol.h"
 
 typedef struct source {
@@ -110,11 +109,9 @@ void tbc_refuse(LLVMValueRef where, const char *format, ...)
     va_end(arguments);
     tbc_diagnostic diagnostic = {.message = tbc_text_string(&message)};
     if (where && LLVMIsAInstruction(where) && !LLVMGetDebugLocLine(where))
-        where = LLVMGetBasicBlockParent(LLVMGetInstructionParent(where));
+        where = tbc_function_of(where);
     if (where) {
-        unsigned length = 0;
-        const char *file = LLVMGetDebugLocFilename(where, &length);
-        diagnostic.file = tbc_copy(file, length);
+        diagnostic.file = tbc_file_of(where);
         diagnostic.line = LLVMGetDebugLocLine(where);
         diagnostic.column = LLVMGetDebugLocColumn(where);
     }

@@ -1,6 +1,7 @@
 // Text to preprocessing tokens. Any line ending serves, and comments may be in any encoding.
 #include <ctype.h>
 
+#include "base/numbers.h"
 #include "compiler/front/token.h"
 
 typedef struct lexer {
@@ -129,7 +130,7 @@ static size_t punctuation_length(const char *at)
                                          "<<",  ">>",  "<=",  ">=",  "==", "!=", "&&", "||", "+=",
                                          "-=",  "*=",  "/=",  "%=",  "&=", "|=", "^=", ".*"};
     if (at[1] && strchr("<>.#:+-=&|*", at[1]))
-        for (size_t i = 0; i < sizeof longer / sizeof *longer; i++)
+        for (size_t i = 0; i < TBC_COUNT(longer); i++)
             if (longer[i][0] == at[0] && tbc_starts_with(at, longer[i]))
                 return strlen(longer[i]);
     return 1;

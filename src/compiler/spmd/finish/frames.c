@@ -23,12 +23,6 @@ LLVMValueRef tbc_build_frame_place(LLVMBuilderRef builder, LLVMValueRef array)
     return LLVMBuildInBoundsGEP2(builder, LLVMGetElementType(LLVMGetAllocatedType(array)), array, &index, 1, "");
 }
 
-// Where operand `index` of `user` is read: for a phi, at the end of the block that it comes from.
-static LLVMValueRef place_of_use(LLVMValueRef user, int index)
-{
-    return LLVMIsAPHINode(user) ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, (unsigned)index)) : user;
-}
-
 typedef struct far_use {
     LLVMValueRef user, place;
     int index;
@@ -43,8 +37,8 @@ static far_uses uses_in_other_blocks(LLVMValueRef value)
         int index = 0;
         while (LLVMGetOperandUse(user, (unsigned)index) != use)
             index++;
-        if (LLVMGetInstructionParent(place_of_use(user, index)) != LLVMGetInstructionParent(value))
-            TBC_PUSH(uses, (far_use){user, place_of_use(user, index), index});
+        if (LLVMGetInstructionParent(tbc_place_of_use(user, index)) != LLVMGetInstructionParent(value))
+            TBC_PUSH(uses, (far_use){user, tbc_place_of_use(user, index), index});
     }
     return uses;
 }
@@ -105,18 +99,10 @@ static LLVMValueRef recompute(const framer *f, LLVMValueRef value, LLVMValueRef 
     return copy;
 }
 
-static LLVMValueRef after_definition(LLVMValueRef value)
-{
-    do
-        value = LLVMGetNextInstruction(value);
-    while (LLVMIsAPHINode(value));
-    return value;
-}
-
 static void demote(LLVMValueRef value, const far_uses *uses, LLVMValueRef variable, bool is_framed)
 {
     unsigned alignment = tbc_is_vector(LLVMTypeOf(value)) && !is_framed ? LLVMGetAlignment(variable) : 1;
-    LLVMBuilderRef b = tbc_before(after_definition(value));
+    LLVMBuilderRef b = tbc_before(tbc_after_phis(LLVMGetNextInstruction(value)));
     tbc_build_store(b, value, is_framed ? tbc_build_frame_place(b, variable) : variable, alignment);
     TBC_EACH (use, *uses) {
         b = tbc_before(use->place);
@@ -129,8 +115,8 @@ static void demote_phi(LLVMValueRef function, LLVMValueRef phi)
 {
     LLVMValueRef variable = tbc_build_variable(function, LLVMTypeOf(phi));
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
-        LLVMBuildStore(tbc_before(place_of_use(phi, (int)i)), LLVMGetIncomingValue(phi, i), variable);
-    tbc_replace(phi, LLVMBuildLoad2(tbc_before(after_definition(phi)), LLVMTypeOf(phi), variable, ""));
+        LLVMBuildStore(tbc_before(tbc_place_of_use(phi, i)), LLVMGetIncomingValue(phi, i), variable);
+    tbc_replace(phi, LLVMBuildLoad2(tbc_before(tbc_after_phis(phi)), LLVMTypeOf(phi), variable, ""));
 }
 
 tbc_map tbc_build_frames(const tbc_flow *flow, const tbc_barriers *barriers, const tbc_divergence *between_simdgroups,

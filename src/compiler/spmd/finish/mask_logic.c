@@ -2,22 +2,19 @@
 // one combine moves the operation into mask registers, and another moves it back. It also makes such operations itself,
 // out of nested selects. So each cast from an integer to a mask stands behind empty `asm` that neither can see through.
 // Needs: to run last, since it hides values from the optimiser.
-#include <string.h>
-
 #include "compiler/spmd/finish/finish.h"
 
 static bool is_mask(LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind && LLVMGetElementType(type) == LLVMInt1Type() &&
-           LLVMGetVectorSize(type) >= 8;
+    return tbc_is_vector(type) && LLVMGetElementType(type) == LLVMInt1Type() && LLVMGetVectorSize(type) >= 8;
 }
 
 // The integer that a mask is made of, or NULL.
 static LLVMValueRef bits_of(LLVMValueRef mask)
 {
     LLVMValueRef source = LLVMIsABitCastInst(mask) && is_mask(mask) ? LLVMGetOperand(mask, 0) : NULL;
-    return source && LLVMGetTypeKind(LLVMTypeOf(source)) == LLVMIntegerTypeKind ? source : NULL;
+    return source && tbc_is_integer(LLVMTypeOf(source)) ? source : NULL;
 }
 
 // The operands of a tree of `or` and `xor` that are neither constants nor masks already. LLVM looks six deep.
@@ -42,10 +39,7 @@ static void make_integer_logic(LLVMValueRef logic)
 
 static LLVMValueRef hidden(LLVMBuilderRef b, LLVMValueRef value, const char *constraints)
 {
-    LLVMTypeRef parameter = LLVMTypeOf(value), type = LLVMFunctionType(parameter, &parameter, 1, false);
-    LLVMValueRef nothing =
-        LLVMGetInlineAsm(type, "", 0, constraints, strlen(constraints), false, false, LLVMInlineAsmDialectATT, false);
-    return LLVMBuildCall2(b, type, nothing, &value, 1, "");
+    return tbc_build_assembly(b, LLVMTypeOf(value), "", constraints, false, &value, 1);
 }
 
 static void hide(LLVMValueRef cast)

@@ -238,8 +238,8 @@ static LLVMBasicBlockRef drive_without_barriers(const driver *d, const tbc_flow 
 static tbc_variance simdgroup_variance(LLVMValueRef instruction, const void *context)
 {
     (void)context;
-    bool reads = LLVMIsALoadInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
-                 LLVMIsAAtomicCmpXchgInst(instruction) || tbc_calls_prefix(instruction, "llvm.masked.");
+    bool reads = LLVMIsALoadInst(instruction) || tbc_is_atomic_update(instruction) ||
+                 tbc_calls_prefix(instruction, "llvm.masked.");
     bool is_foreign = LLVMIsACallInst(instruction) && !tbc_calls_prefix(instruction, "llvm.") &&
                       !tbc_calls(instruction, TBC_CPU_GROUP);
     return (reads && !tbc_is_invariant(instruction)) || is_foreign ? TBC_ALWAYS_VARYING : TBC_FOLLOWS_OPERANDS;

@@ -36,7 +36,7 @@ void tbc_loop_over_threadgroups(LLVMValueRef function)
     // Lets LLVM drop the stores to threadgroup memory that nothing reads.
     tbc_build_call(b, "llvm.lifetime.end.p0", LLVMVoidType(),
                    TBC_VALUES(tbc_i64(2 * TBC_MAX_THREADGROUP_BYTES), LLVMGetParam(function, 3)));
-    LLVMValueRef carry = LLVMConstAllOnes(LLVMInt1Type()), next = LLVMBuildAdd(b, number, tbc_i64(1), "");
+    LLVMValueRef carry = tbc_i1(true), next = LLVMBuildAdd(b, number, tbc_i64(1), "");
     LLVMAddIncoming(number, &next, &latch, 1);
     for (unsigned axis = 0; axis < 3; axis++) {
         next = LLVMBuildAdd(b, at[axis], LLVMBuildZExt(b, carry, LLVMInt32Type(), ""), "");

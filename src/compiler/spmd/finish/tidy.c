@@ -1,8 +1,6 @@
 // The scalar code was optimised already. This only tidies what the loops and masks added.
 #include "compiler/spmd/finish/finish.h"
 
-#define COMBINE "instcombine<no-verify-fixpoint>"
-
 // The length of the shortest prefix, a power of two, that holds all of a constant mask; 0 for any other mask.
 static unsigned prefix_of(LLVMValueRef mask, bool *is_solid)
 {
@@ -10,7 +8,7 @@ static unsigned prefix_of(LLVMValueRef mask, bool *is_solid)
         return 0;
     unsigned length = 1, count = 0;
     for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(mask)); i++) {
-        bool is_on = LLVMGetAggregateElement(mask, i) == LLVMConstAllOnes(LLVMInt1Type());
+        bool is_on = LLVMGetAggregateElement(mask, i) == tbc_i1(true);
         count += is_on;
         while (is_on && length <= i)
             length *= 2;
@@ -34,7 +32,7 @@ static void drop_mask(LLVMValueRef call, bool is_store, const tbc_isa *isa)
 {
     LLVMValueRef pointer = LLVMGetOperand(call, is_store), mask = LLVMGetOperand(call, 2 + is_store);
     LLVMValueRef data = is_store ? LLVMGetOperand(call, 0) : call;
-    bool is_solid = false, is_own = LLVMGetMetadata(call, tbc_metadata_kind(TBC_CPU_OWN_MEMORY)) != NULL;
+    bool is_solid = false, is_own = tbc_has_flag(call, TBC_CPU_OWN_MEMORY);
     unsigned size = LLVMGetVectorSize(LLVMTypeOf(data)), length = prefix_of(mask, &is_solid);
     if (!is_solid && (!is_own || (is_store && isa->vector_bytes == 64)))
         return;
@@ -53,7 +51,7 @@ void tbc_tidy(LLVMValueRef function, const tbc_isa *isa, LLVMTargetMachineRef ma
 {
     LLVMModuleRef module = LLVMGetGlobalParent(function);
     tbc_run_passes(module,
-                   "globaldce,function(sroa,early-cse<memssa>,sccp," COMBINE
+                   "globaldce,function(sroa,early-cse<memssa>,sccp," TBC_COMBINE
                    ",simplifycfg,loop-mssa(licm<allowspeculation>),"
                    "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,instsimplify,simplifycfg)",
                    machine);
@@ -61,6 +59,6 @@ void tbc_tidy(LLVMValueRef function, const tbc_isa *isa, LLVMTargetMachineRef ma
     TBC_EACH (call, all)
         if (tbc_calls_prefix(*call, "llvm.masked.store.") || tbc_calls_prefix(*call, "llvm.masked.load."))
             drop_mask(*call, tbc_calls_prefix(*call, "llvm.masked.store."), isa);
-    tbc_run_passes(module, "function(gvn," COMBINE ",dse,adce,simplifycfg)", machine);
+    tbc_run_passes(module, "function(gvn," TBC_COMBINE ",dse,adce,simplifycfg)", machine);
     tbc_erase_calls(module, "llvm.lifetime.end.p0", NULL);
 }

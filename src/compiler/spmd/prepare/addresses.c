@@ -56,8 +56,8 @@ static LLVMValueRef place_variable(flattener *f, LLVMValueRef variable)
 static void place_variables(flattener *f, LLVMModuleRef module)
 {
     for (uint64_t unit = 64; unit; unit /= 2)
-        for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
-            if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == TBC_IR_THREADGROUP && LLVMGetFirstUse(global) &&
+        TBC_EACH_GLOBAL (global, module)
+            if (tbc_space_of(global) == TBC_IR_THREADGROUP && LLVMGetFirstUse(global) &&
                 LLVMABISizeOfType(f->layout, LLVMGlobalGetValueType(global)) % unit == 0)
                 place_variable(f, global);
 }
@@ -86,16 +86,11 @@ static LLVMValueRef resolve(const flattener *f, LLVMValueRef value, LLVMValueRef
 }
 
 // Whether a pointer leads into a bound buffer or a variable, rather than to wherever memory says.
-static bool has_known_object(LLVMValueRef pointer, tbc_map *visited)
+static bool has_known_object(LLVMValueRef pointer)
 {
-    pointer = tbc_base_pointer(pointer);
-    if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer))
-        return !LLVMIsALoadInst(pointer) && !LLVMIsAIntToPtrInst(pointer);
-    if (tbc_map_get(visited, pointer))
-        return true;
-    tbc_map_put(visited, pointer, pointer);
-    for (int i = LLVMIsASelectInst(pointer) != NULL; i < LLVMGetNumOperands(pointer); i++)
-        if (!has_known_object(LLVMGetOperand(pointer, i), visited))
+    tbc_values origins = tbc_origins(pointer);
+    TBC_EACH (origin, origins)
+        if (LLVMIsALoadInst(*origin) || LLVMIsAIntToPtrInst(*origin))
             return false;
     return true;
 }
@@ -104,11 +99,11 @@ static bool has_known_object(LLVMValueRef pointer, tbc_map *visited)
 // A signed one is taken to be so for any object: to wrap, it would have to reach both ends of 2^32 elements.
 static void mark_small_indices(LLVMValueRef step, LLVMValueRef *operands, bool small_buffers)
 {
-    bool is_small = small_buffers || LLVMGetPointerAddressSpace(LLVMTypeOf(step)) == TBC_IR_THREADGROUP;
+    bool is_small = small_buffers || tbc_space_of(step) == TBC_IR_THREADGROUP;
     for (int i = 1; is_small && LLVMIsInBounds(step) && i < LLVMGetNumOperands(step); i++) {
         LLVMValueRef index = operands[i];
-        bool is_safe = LLVMIsASExtInst(index) ||
-                       (LLVMIsAZExtInst(index) && (LLVMGetNNeg(index) || has_known_object(step, &(tbc_map){0})));
+        bool is_safe =
+            LLVMIsASExtInst(index) || (LLVMIsAZExtInst(index) && (LLVMGetNNeg(index) || has_known_object(step)));
         if (is_safe && LLVMTypeOf(LLVMGetOperand(index, 0)) == LLVMInt32Type())
             operands[i] =
                 tbc_build_call(tbc_before(step), TBC_CPU_INDEX, LLVMInt64Type(), TBC_VALUES(LLVMGetOperand(index, 0)));
@@ -121,8 +116,7 @@ void tbc_flatten_addresses(LLVMValueRef function, bool small_buffers)
     tbc_values all = tbc_instructions(function);
     flattener f = {.layout = LLVMGetModuleDataLayout(module)};
     f.threadgroup_memory =
-        tbc_build_call(tbc_before(all.items[0]), TBC_CPU_THREADGROUP,
-                       LLVMPointerTypeInContext(LLVMGetGlobalContext(), TBC_IR_THREADGROUP), NULL, 0);
+        tbc_build_call(tbc_before(all.items[0]), TBC_CPU_THREADGROUP, tbc_pointer_in(TBC_IR_THREADGROUP), NULL, 0);
     place_variables(&f, module);
     TBC_EACH (each, all) {
         LLVMValueRef instruction = *each, *operands = TBC_NEW(LLVMValueRef, LLVMGetNumOperands(instruction));

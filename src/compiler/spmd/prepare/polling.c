@@ -5,8 +5,8 @@
 static bool watches_memory(LLVMValueRef instruction)
 {
     if (LLVMIsALoadInst(instruction))
-        return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
-    return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+        return tbc_is_volatile_or_atomic(instruction);
+    return tbc_is_atomic_update(instruction);
 }
 
 // Marks the loops around `read` in which what it found decides a branch.

@@ -24,8 +24,7 @@ static bool follow_user(variable *v, LLVMValueRef pointer, LLVMValueRef user)
     case LLVMLoad:
         if (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) == pointer)
             return false;
-        unsigned known = LLVMGetAlignment(user) | (unsigned)tbc_size_in(user, tbc_accessed_type(user)) | v->grain;
-        v->grain = known & -known;
+        v->grain = tbc_lowest_bit(LLVMGetAlignment(user) | tbc_size_in(user, tbc_accessed_type(user)) | v->grain);
         note(v, &v->accesses, user);
         return !tbc_is_integer(tbc_accessed_type(user)) || tbc_integer_bits(tbc_accessed_type(user)) % 8 == 0;
     case LLVMGetElementPtr: TBC_PUSH(v->steps, user); // Falls through.

@@ -3,6 +3,7 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "compiler/spmd/prepare/prepare.h"
 #include "compiler/support/layout.h"
 #include "compiler/support/report.h"
@@ -32,12 +33,12 @@ static void split_access(LLVMValueRef access)
     LLVMValueRef whole = LLVMGetUndef(type);
     for (unsigned i = 0; i < part_count(type); i++) {
         uint64_t offset = tbc_element_offset(LLVMGetModuleDataLayout(module), type, i);
-        uint64_t known = offset | LLVMGetAlignment(access);
+        unsigned alignment = tbc_lowest_bit(offset | LLVMGetAlignment(access));
         LLVMValueRef pointer = tbc_build_offset(b, tbc_accessed_pointer(access), (int64_t)offset), part;
         if (LLVMIsAStoreInst(access)) {
-            part = tbc_build_store(b, get_part(b, LLVMGetOperand(access, 0), i), pointer, known & -known);
+            part = tbc_build_store(b, get_part(b, LLVMGetOperand(access, 0), i), pointer, alignment);
         } else {
-            part = tbc_build_load(b, tbc_element_type(type, i), pointer, known & -known);
+            part = tbc_build_load(b, tbc_element_type(type, i), pointer, alignment);
             whole = set_part(b, whole, i, part);
             if (tbc_is_invariant(access))
                 tbc_set_invariant(part);
@@ -57,7 +58,7 @@ static bool split_odd_access(LLVMValueRef access)
     unsigned bits = tbc_is_integer(type) ? LLVMGetIntTypeWidth(type) : 8;
     if (bits < 8 || (bits <= 64 && !(bits & (bits - 1))))
         return false;
-    unsigned piece = (bits | 32) & -(bits | 32);
+    unsigned piece = tbc_lowest_bit(bits | 32);
     LLVMTypeRef pieces = LLVMVectorType(LLVMIntType(piece), bits / piece);
     LLVMBuilderRef b = tbc_before(access);
     if (LLVMIsAStoreInst(access)) {
@@ -107,9 +108,7 @@ static void split_bitcast(LLVMValueRef cast)
 static void split_choice(LLVMValueRef choice)
 {
     LLVMTypeRef type = LLVMTypeOf(choice);
-    LLVMValueRef whole = LLVMGetUndef(type), after = choice;
-    while (LLVMIsAPHINode(after))
-        after = LLVMGetNextInstruction(after);
+    LLVMValueRef whole = LLVMGetUndef(type), after = tbc_after_phis(choice);
     for (unsigned i = 0; i < part_count(type); i++) {
         LLVMBuilderRef b = tbc_before(choice);
         LLVMValueRef part;

@@ -149,7 +149,7 @@ static LLVMValueRef supplied(const placer *p, LLVMValueRef call)
         return read_word(b, p, call, LLVMTypeOf(call));
     if (tbc_calls(call, "__tbc_context"))
         return read_block(b, p->block, LLVMInt64Type(), offsetof(tbc_kernel_block, context));
-    if (!tbc_calls(call, "__tbc_threadgroup_address"))
+    if (!tbc_calls(call, TBC_THREADGROUP_ADDRESS))
         return NULL;
     LLVMValueRef memory = tbc_build_call(b, TBC_CPU_THREADGROUP, LLVMTypeOf(call), NULL, 0);
     return tbc_build_step(b, tbc_build_offset(b, memory, TBC_MAX_THREADGROUP_BYTES),

@@ -1,4 +1,4 @@
-#include "compiler/reflect/debug_info.h"
+#include "compiler/support/debug_info.h"
 
 static LLVMValueRef as_value(LLVMMetadataRef node)
 {
