@@ -20,4 +20,12 @@ void tbc_text_format_va(tbc_text *text, const char *format, va_list arguments);
 const char *tbc_text_string(const tbc_text *text); // Never NULL.
 void tbc_text_free(tbc_text *text);
 
+// The length of the LF, CR or CR LF at `at`; 0 if there is none before `end`.
+static inline size_t tbc_line_ending(const char *at, const char *end)
+{
+    if (at == end || (*at != '\n' && *at != '\r'))
+        return 0;
+    return *at == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1;
+}
+
 #endif

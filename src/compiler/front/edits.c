@@ -78,7 +78,5 @@ char *tbc_rewritten(tbc_span span)
         tbc_text_format(&text, "%s ", tbc_text_of(token));
         add_pieces(&text, edits.after);
     }
-    char *copy = tbc_copy(text.data, text.size);
-    tbc_text_free(&text);
-    return copy;
+    return tbc_keep(&text);
 }

@@ -144,6 +144,8 @@ tbc_emitted tbc_emit(const tbc_unit *unit, tbc_span tail)
     put_span(&to, (tbc_span){written, unit->outline->tokens.end});
     put_span(&to, tail);
     end_line(&to);
+    if (to.out.text.failed)
+        tbc_out_of_memory();
     return to.out;
 }
 

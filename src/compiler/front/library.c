@@ -79,16 +79,6 @@ static void add_unit(builder *to, tbc_sources *sources, size_t index)
                           json_pack("{sO so}", "mends", unit->mends, "math_regions", regions));
 }
 
-static void add_encoded(const tbc_bundle *inner, const char *name, tbc_bundle *const *outer)
-{
-    tbc_text bytes = {0};
-    if (!tbc_bundle_encode(inner, &bytes, NULL))
-        tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
-    for (; *outer; outer++)
-        tbc_bundle_add(*outer, name, bytes.data, bytes.size);
-    tbc_text_free(&bytes);
-}
-
 static json_t *stdlib_version(void)
 {
     tbc_text version = {0};
@@ -106,6 +96,7 @@ void tbc_front_make_library(const tbc_bundle *request)
     json_object_set(tbc_reply()->json, "dependencies", sources->dependencies);
     for (size_t i = 0; i < sources->roots.count; i++)
         add_unit(&to, sources, i);
-    add_encoded(&sources->snapshot, "snapshot", (tbc_bundle *[]){&to.library, tbc_reply(), NULL});
-    add_encoded(&to.library, "library", (tbc_bundle *[]){tbc_reply(), NULL});
+    tbc_add_bundle(&to.library, "snapshot", &sources->snapshot);
+    tbc_add_bundle(tbc_reply(), "snapshot", &sources->snapshot);
+    tbc_add_bundle(tbc_reply(), "library", &to.library);
 }

@@ -58,9 +58,8 @@ static const char *replace_all(const char *text, const char *pattern, const char
         }
     }
     regfree(&compiled);
-    const char *result = tbc_format("%s%s", tbc_text_string(&out), text);
-    tbc_text_free(&out);
-    return result;
+    tbc_text_add(&out, text);
+    return tbc_keep(&out);
 }
 
 const char *tbc_in_metal_words(const char *text)

@@ -14,12 +14,6 @@
 
 static tbc_source absent;
 
-const char *tbc_json_string(const json_t *json)
-{
-    static tbc_arena strings;
-    return tbc_json_to_bytes(json, &strings);
-}
-
 static const char *folder_of(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -40,6 +40,4 @@ tbc_source *tbc_sources_find(tbc_sources *sources, const tbc_source *includer, c
 // The folder with the standard library's built files, found beside tombac-cc.
 const char *tbc_data_folder(void);
 
-const char *tbc_json_string(const json_t *json); // Of tbc_json_from_bytes; NULL for anything else.
-
 #endif

@@ -109,11 +109,10 @@ tbc_diagnostic tbc_diagnostic_at(const tbc_token *token, tbc_severity severity, 
 
 void tbc_stop_at(const tbc_token *token, const char *format, ...)
 {
-    tbc_text message = {0};
     va_list arguments;
     va_start(arguments, format);
-    tbc_text_format_va(&message, format, arguments);
+    const char *message = tbc_format_va(format, arguments);
     va_end(arguments);
-    tbc_report(tbc_diagnostic_at(token, TBC_SEVERITY_ERROR, tbc_text_string(&message)));
+    tbc_report(tbc_diagnostic_at(token, TBC_SEVERITY_ERROR, message));
     tbc_send_reply();
 }

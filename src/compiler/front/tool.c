@@ -28,7 +28,7 @@ static const char *public_macros(const tbc_expander *expander)
         if (name->file->stdlib && !is_private && tbc_map_get(&expander->macros, name->word) == *each)
             tbc_text_format(&text, "#define %s\n", tbc_spell((*each)->definition));
     }
-    return tbc_text_string(&text);
+    return tbc_keep(&text);
 }
 
 int tbc_front_tool(int argc, char **argv)

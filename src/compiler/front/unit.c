@@ -6,12 +6,11 @@ void tbc_unit_error(tbc_unit *unit, const tbc_token *where, const char *format, 
 {
     if (where->refused)
         return;
-    tbc_text message = {0};
     va_list arguments;
     va_start(arguments, format);
-    tbc_text_format_va(&message, format, arguments);
+    const char *message = tbc_format_va(format, arguments);
     va_end(arguments);
-    TBC_PUSH(unit->errors, tbc_diagnostic_at(where, TBC_SEVERITY_ERROR, tbc_text_string(&message)));
+    TBC_PUSH(unit->errors, tbc_diagnostic_at(where, TBC_SEVERITY_ERROR, message));
 }
 
 // Single tokens come first, because the later rewrites copy text.

@@ -62,7 +62,7 @@ static void save_excerpt(tbc_bundle *function, const excerpt *from)
     char *kept = TBC_NEW(char, from->size);
     size_t length = 0, line = 1;
     for (const char *at = from->text, *end = at + from->size; at < end; at++) {
-        bool ends_line = *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+        bool ends_line = tbc_line_ending(at, end) == 1;
         if (ends_line || from->wanted[line])
             kept[length++] = (char)(ends_line ? '\n' : *at);
         line += ends_line;
@@ -102,11 +102,8 @@ static void reply(tbc_bundle *function, const tbc_reflection *reflection, tbc_ke
 {
     function->json =
         json_pack("{so so}", "reflection", tbc_reflection_to_json(reflection), "traits", tbc_traits_to_json(&traits));
-    tbc_text bytes = {0};
-    if (!function->json || !tbc_bundle_encode(function, &bytes, NULL))
-        tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
+    tbc_add_bundle(tbc_reply(), "function", function);
     json_object_update(tbc_reply()->json, function->json);
-    tbc_bundle_add(tbc_reply(), "function", bytes.data, bytes.size);
 }
 
 void tbc_reply_function(LLVMModuleRef callable, tbc_reflection *reflection)

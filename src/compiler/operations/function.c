@@ -29,8 +29,7 @@ static tbc_reflection *reflect(const tbc_front_program *program)
 
 void tbc_operate_function(const tbc_bundle *request)
 {
-    static tbc_arena names;
-    const char *name = tbc_json_to_bytes(json_object_get(request->json, "name"), &names);
+    const char *name = tbc_json_string(json_object_get(request->json, "name"));
     if (!name)
         tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "the request to the compiler names no function");
     tbc_front_library *library = tbc_front_open(tbc_required_part(request, "library"));

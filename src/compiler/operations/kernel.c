@@ -43,6 +43,6 @@ void tbc_operate_kernel(const tbc_bundle *request)
     else
         compile_checked(&kernel, &function, reflection, &code);
     if (code.failed)
-        tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
+        tbc_out_of_memory();
     tbc_bundle_add(tbc_reply(), "code", code.data, code.size);
 }

@@ -30,12 +30,12 @@ static json_t *describe(const tbc_front_program *program, const tbc_front_functi
 
 void tbc_operate_reflect(const tbc_bundle *request)
 {
-    static tbc_arena strings;
     const json_t *listed = json_object_get(request->json, "names");
     size_t count = json_array_size(listed);
     const char **names = TBC_NEW(const char *, count);
     for (size_t i = 0; i < count; i++)
-        names[i] = tbc_arena_string(&strings, tbc_json_to_bytes(json_array_get(listed, i), &strings));
+        if (!(names[i] = tbc_json_string(json_array_get(listed, i))))
+            tbc_give_up(TBC_ERROR_INVALID_ARGUMENT, "the request to the compiler has a malformed name");
     json_t *functions = json_array();
     json_object_set_new(tbc_reply()->json, "functions", functions);
     if (!count)
@@ -43,5 +43,5 @@ void tbc_operate_reflect(const tbc_bundle *request)
     tbc_front_program program = tbc_front_build(tbc_front_open(tbc_required_part(request, "library")), names, count);
     for (size_t i = 0; i < count; i++)
         if (json_array_append_new(functions, describe(&program, &program.functions[i])) != 0)
-            tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
+            tbc_out_of_memory();
 }

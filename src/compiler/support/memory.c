@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/arena.h"
-#include "base/text.h"
 #include "compiler/support/report.h"
 
 typedef struct tbc_map_entry {
@@ -13,11 +11,16 @@ typedef struct tbc_map_entry {
 
 static tbc_arena everything;
 
+void tbc_out_of_memory(void)
+{
+    tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
+}
+
 void *tbc_allocate(size_t count, size_t size)
 {
     void *memory = tbc_arena_array(&everything, count, size);
     if (!memory)
-        tbc_give_up(TBC_ERROR_OUT_OF_MEMORY, "the compiler ran out of memory");
+        tbc_out_of_memory();
     return memory;
 }
 
@@ -27,16 +30,46 @@ char *tbc_copy(const void *bytes, size_t size)
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
-char *tbc_format(const char *format, ...)
+char *tbc_keep(tbc_text *text)
+{
+    if (text->failed)
+        tbc_out_of_memory();
+    char *string = tbc_copy(text->data, text->size);
+    tbc_text_free(text);
+    return string;
+}
+
+char *tbc_format_va(const char *format, va_list arguments)
 {
     tbc_text text = {0};
+    tbc_text_format_va(&text, format, arguments);
+    return tbc_keep(&text);
+}
+
+char *tbc_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    tbc_text_format_va(&text, format, arguments);
+    char *string = tbc_format_va(format, arguments);
     va_end(arguments);
-    char *string = tbc_copy(text.data, text.size);
-    tbc_text_free(&text);
     return string;
+}
+
+const char *tbc_json_string(const json_t *json)
+{
+    const char *string = tbc_json_to_bytes(json, &everything);
+    if (everything.failed)
+        tbc_out_of_memory();
+    return string;
+}
+
+void tbc_add_bundle(tbc_bundle *outer, const char *name, const tbc_bundle *inner)
+{
+    tbc_text bytes = {0};
+    if (!inner->json || !tbc_bundle_encode(inner, &bytes, NULL))
+        tbc_out_of_memory();
+    tbc_bundle_add(outer, name, bytes.data, bytes.size);
+    tbc_text_free(&bytes);
 }
 
 bool tbc_starts_with(const char *string, const char *prefix)

@@ -2,11 +2,17 @@
 #ifndef TBC_COMPILER_MEMORY_H
 #define TBC_COMPILER_MEMORY_H
 
-#include "base/error.h"
+#include "format/bundle.h"
+
+_Noreturn void tbc_out_of_memory(void);
 
 void *tbc_allocate(size_t count, size_t size) __attribute__((returns_nonnull)); // Zeroed.
 char *tbc_copy(const void *bytes, size_t size);                                 // A NUL follows the copy.
+char *tbc_keep(tbc_text *text);                                                 // A copy that lasts. Frees the text.
 char *tbc_format(const char *format, ...) TBC_PRINTF(1);
+char *tbc_format_va(const char *format, va_list arguments);
+const char *tbc_json_string(const json_t *json); // Of tbc_json_from_bytes; NULL for anything else.
+void tbc_add_bundle(tbc_bundle *outer, const char *name, const tbc_bundle *inner); // Encoded, as a part.
 bool tbc_starts_with(const char *string, const char *prefix);
 
 #define TBC_NEW(type, count) ((type *)tbc_allocate(count, sizeof(type)))

@@ -45,9 +45,9 @@ const char *tbc_line_of(const char *text, size_t size, uint32_t line)
 {
     const char *at = text, *end = text + size;
     for (; line > 1 && at < end; at++)
-        line -= *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+        line -= tbc_line_ending(at, end) == 1;
     size_t length = 0;
-    while (at + length < end && at[length] != '\n' && at[length] != '\r')
+    while (at + length < end && !tbc_line_ending(at + length, end))
         length++;
     return tbc_copy(at, length);
 }
@@ -81,7 +81,8 @@ static _Noreturn void send(tbc_error_code code, const char *message)
         reply.parts = NULL;
     }
     tbc_text bytes = {0};
-    bool sent = tbc_bundle_encode(&reply, &bytes, NULL) && tbc_file_write_descriptor(1, bytes.data, bytes.size);
+    bool sent =
+        tbc_bundle_encode(&reply, &bytes, NULL) && tbc_file_write_descriptor(STDOUT_FILENO, bytes.data, bytes.size);
     _exit(sent ? 0 : 1); // LLVM's destructors would only cost time.
 }
 
@@ -92,7 +93,7 @@ void tbc_send_reply(void)
 
 void tbc_give_up(tbc_error_code code, const char *format, ...)
 {
-    tbc_text message = {0};
+    tbc_text message = {0}; // Not tbc_format, which may be what failed.
     va_list arguments;
     va_start(arguments, format);
     tbc_text_format_va(&message, format, arguments);
@@ -102,12 +103,10 @@ void tbc_give_up(tbc_error_code code, const char *format, ...)
 
 void tbc_refuse(LLVMValueRef where, const char *format, ...)
 {
-    tbc_text message = {0};
     va_list arguments;
     va_start(arguments, format);
-    tbc_text_format_va(&message, format, arguments);
+    tbc_diagnostic diagnostic = {.message = tbc_format_va(format, arguments)};
     va_end(arguments);
-    tbc_diagnostic diagnostic = {.message = tbc_text_string(&message)};
     if (where && LLVMIsAInstruction(where) && !LLVMGetDebugLocLine(where))
         where = tbc_function_of(where);
     if (where) {

@@ -12,20 +12,13 @@ typedef struct lexer {
     size_t line;
 } lexer;
 
-static size_t line_ending(const char *at, const char *end)
-{
-    if (at == end || (*at != '\n' && *at != '\r'))
-        return 0;
-    return *at == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1;
-}
-
 // The length of a backslash that ends its line, with the ending; or 0.
 static size_t splice(const char *at, const char *end)
 {
     const char *after = at + 1;
     while (after < end && (*after == ' ' || *after == '\t'))
         after++;
-    size_t ending = line_ending(after, end);
+    size_t ending = tbc_line_ending(after, end);
     return ending ? (size_t)(after - at) + ending : 0;
 }
 
@@ -34,7 +27,7 @@ static void join_lines(lexer *in, const char *at, const char *end)
     in->text = TBC_NEW(char, (size_t)(end - at) + 4);
     TBC_PUSH(in->line_starts, 0);
     while (at < end) {
-        size_t ending = line_ending(at, end), skipped = *at == '\\' ? splice(at, end) : ending;
+        size_t ending = tbc_line_ending(at, end), skipped = *at == '\\' ? splice(at, end) : ending;
         if (!skipped) {
             in->text[in->size++] = (char)(*at ? *at : ' ');
             at++;

@@ -38,7 +38,7 @@ static const char *physical_line(tbc_open_file *in, const tbc_token *token)
     const char *text = in->file->text;
     for (; in->quoted_line + 1 < token->line && text[in->quoted_offset]; in->quoted_line++) {
         in->quoted_offset += strcspn(text + in->quoted_offset, "\r\n");
-        in->quoted_offset += !strncmp(text + in->quoted_offset, "\r\n", 2) ? 2 : text[in->quoted_offset] != '\0';
+        in->quoted_offset += tbc_line_ending(text + in->quoted_offset, text + in->file->size);
     }
     return text + in->quoted_offset;
 }
@@ -63,7 +63,6 @@ void tbc_join_renumbered_lines(tbc_source *renumbered)
         tbc_text_append(&text, *line, strcspn(*line, "\r\n"));
         tbc_text_add(&text, "\n");
     }
-    renumbered->text = tbc_copy(text.data, text.size);
     renumbered->size = text.size;
-    tbc_text_free(&text);
+    renumbered->text = tbc_keep(&text);
 }

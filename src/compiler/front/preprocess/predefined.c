@@ -54,7 +54,5 @@ char *tbc_predefinitions(const json_t *options)
         const char *value = definition[name] == '=' ? definition + name + 1 : "1";
         tbc_text_format(&text, "#define %.*s %.*s\n\n", name, definition, (int)strcspn(value, "\n"), value);
     }
-    char *lines = tbc_copy(text.data, text.size);
-    tbc_text_free(&text);
-    return lines;
+    return tbc_keep(&text);
 }
