@@ -35,6 +35,8 @@
 // Absolute, or clang would put the build folder before it in the precompiled header.
 #define TBC_FRONT_STDLIB "/<stdlib>/"
 
+#define TBC_MARKERS_METHOD "__tbc_markers" // Of a struct; see tbc_front_struct.
+
 typedef struct tbc_front_library tbc_front_library;
 
 typedef struct tbc_front_function {

@@ -1,8 +1,6 @@
 // Each file keeps its own copy of all that it defines, so two files may each have a helper of one name.
 #include "compiler/front/modules.h"
 
-#include <llvm-c/BitReader.h>
-#include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>
 
@@ -10,30 +8,9 @@
 #include "compiler/support/debug_info.h"
 #include "compiler/support/report.h"
 
-LLVMModuleRef tbc_read_module(const char *bitcode, size_t size, bool lazily)
-{
-    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(bitcode, size, "", false);
-    LLVMModuleRef module = NULL;
-    if (lazily ? LLVMGetBitcodeModule2(buffer, &module) : LLVMParseBitcode2(buffer, &module))
-        tbc_give_up(TBC_ERROR_COMPILER, "LLVM cannot read what clang-19 wrote");
-    return module;
-}
-
 const char *tbc_source_name(LLVMValueRef function)
 {
     return tbc_di_string(LLVMGetSubprogram(function), TBC_DI_NAME);
-}
-
-tbc_values tbc_module_symbols(LLVMModuleRef module)
-{
-    tbc_values symbols = {0};
-    TBC_EACH_FUNCTION (function, module)
-        TBC_PUSH(symbols, function);
-    TBC_EACH_GLOBAL (variable, module)
-        TBC_PUSH(symbols, variable);
-    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias; alias = LLVMGetNextGlobalAlias(alias))
-        TBC_PUSH(symbols, alias);
-    return symbols;
 }
 
 static bool has_prefix(LLVMValueRef symbol, const char *prefix)
@@ -54,23 +31,6 @@ static const char *expose(LLVMValueRef function)
     LLVMSetValueName2(function, name, strlen(name));
     LLVMSetLinkage(function, LLVMExternalLinkage);
     return name;
-}
-
-// The linker then takes only what is external, and what that refers to.
-static void hide_all(LLVMModuleRef module)
-{
-    tbc_values symbols = tbc_module_symbols(module);
-    TBC_EACH (each, symbols) {
-        LLVMValueRef symbol = *each;
-        if (has_prefix(symbol, "llvm.") && LLVMIsAGlobalVariable(symbol) && !has_prefix(symbol, "llvm.global_ctors")) {
-            LLVMDeleteGlobal(symbol);
-        } else if (!LLVMIsDeclaration(symbol) && !has_prefix(symbol, "llvm.")) {
-            if (LLVMIsAGlobalObject(symbol))
-                LLVMSetComdat(symbol, NULL);
-            if (LLVMGetLinkage(symbol) != LLVMPrivateLinkage)
-                LLVMSetLinkage(symbol, LLVMInternalLinkage);
-        }
-    }
 }
 
 static void link_into(tbc_front_program *program, LLVMModuleRef module)
@@ -99,7 +59,7 @@ void tbc_link_entries(tbc_front_program *program, const char *bitcode, size_t si
 {
     LLVMModuleRef module = tbc_read_module(bitcode, size, true);
     tbc_map entries = annotated_entries(module);
-    hide_all(module);
+    tbc_internalise(module); // The linker then takes only what is external, and what that refers to.
     const char **symbols = TBC_NEW(const char *, count);
     for (size_t i = 0; i < count; i++) {
         LLVMValueRef entry =
@@ -110,7 +70,7 @@ void tbc_link_entries(tbc_front_program *program, const char *bitcode, size_t si
             LLVMGetLinkage(entry) == LLVMExternalLinkage ? tbc_format("%s", tbc_value_name(entry)) : expose(entry);
     }
     TBC_EACH_FUNCTION (function, module)
-        if (strstr(tbc_value_name(function), "__tbc_markers"))
+        if (strstr(tbc_value_name(function), TBC_MARKERS_METHOD))
             expose(function);
     link_into(program, module);
     for (size_t i = 0; i < count; i++)
@@ -146,7 +106,7 @@ bool tbc_link_definitions(tbc_front_program *program, const char *bitcode, size_
         LLVMDisposeModule(module);
         return false;
     }
-    hide_all(module);
+    tbc_internalise(module);
     TBC_EACH (symbol, wanted)
         LLVMSetLinkage(*symbol, LLVMExternalLinkage);
     link_into(program, module);

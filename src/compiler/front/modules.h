@@ -3,10 +3,7 @@
 #define TBC_FRONT_MODULES_H
 
 #include "compiler/front/front.h"
-#include "compiler/support/ir.h"
-
-// A lazy module reads each function only when it is linked.
-LLVMModuleRef tbc_read_module(const char *bitcode, size_t size, bool lazily);
+#include "compiler/support/module.h"
 
 // A function's name in the source, from its debug info.
 const char *tbc_source_name(LLVMValueRef function);
@@ -24,8 +21,5 @@ bool tbc_lacks_definitions(const tbc_front_program *program);
 void tbc_finish_program(tbc_front_program *program, size_t function_count);
 
 bool tbc_is_undefined(LLVMValueRef global); // Declared, and not an intrinsic of LLVM's or ours.
-
-// Every function and variable.
-tbc_values tbc_module_symbols(LLVMModuleRef module);
 
 #endif

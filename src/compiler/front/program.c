@@ -1,64 +1,15 @@
 // Sorts out a linked module's initialisers, and cuts it down to what its functions reach.
 #include <llvm-c/DebugInfo.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/front/modules.h"
+#include "compiler/front/reach.h"
 #include "compiler/support/debug_info.h"
 
 typedef struct survey {
     tbc_front_program *program;
-    tbc_map initialiser_of;  // From variables.
     tbc_values initialisers; // In the order in which they run.
 } survey;
-
-typedef struct reach {
-    tbc_map seen;
-    tbc_values symbols;
-    LLVMValueRef undefined, undefined_user;
-} reach;
-
-static void note_constant(reach *found, LLVMValueRef value, LLVMValueRef user)
-{
-    if (!LLVMIsAConstant(value) || LLVMIsAConstantInt(value) || tbc_map_get(&found->seen, value))
-        return;
-    tbc_map_put(&found->seen, value, value);
-    if (!LLVMIsAGlobalValue(value)) {
-        for (int i = 0; i < LLVMGetNumOperands(value); i++)
-            note_constant(found, LLVMGetOperand(value, (unsigned)i), user);
-        return;
-    }
-    TBC_PUSH(found->symbols, value);
-    if (!found->undefined && tbc_is_undefined(value)) {
-        found->undefined = value;
-        found->undefined_user = user;
-    }
-}
-
-static void note_operands(reach *found, LLVMValueRef symbol)
-{
-    if (!LLVMIsAFunction(symbol)) {
-        if (!LLVMIsDeclaration(symbol))
-            note_constant(found, LLVMGetOperand(symbol, 0), NULL);
-        return;
-    }
-    TBC_EACH_BLOCK (block, symbol)
-        TBC_EACH_INSTRUCTION (instruction, block)
-            for (int i = 0, count = LLVMGetNumOperands(instruction); i < count; i++)
-                note_constant(found, LLVMGetOperand(instruction, (unsigned)i), instruction);
-}
-
-static void extend(const survey *whole, reach *found, LLVMValueRef root)
-{
-    size_t next = found->symbols.count;
-    note_constant(found, root, NULL);
-    for (; next < found->symbols.count; next++) {
-        LLVMValueRef symbol = found->symbols.items[next], initialiser = tbc_map_get(&whole->initialiser_of, symbol);
-        note_operands(found, symbol);
-        if (initialiser)
-            note_constant(found, initialiser, NULL);
-    }
-}
 
 static bool declares_global(survey *whole, LLVMValueRef initialiser)
 {
@@ -79,17 +30,15 @@ static bool declares_global(survey *whole, LLVMValueRef initialiser)
 static void add_initialiser(survey *whole, LLVMValueRef initialiser, tbc_map *claimed)
 {
     bool is_derived = !declares_global(whole, initialiser);
-    reach mentioned = {0};
-    note_operands(&mentioned, initialiser);
-    TBC_EACH (each, mentioned.symbols) {
+    tbc_reach mentioned = {0};
+    tbc_reach_add_named_by(&mentioned, initialiser);
+    TBC_EACH (each, mentioned.globals) {
         LLVMValueRef variable = *each;
         if (!LLVMIsAGlobalVariable(variable) || LLVMIsGlobalConstant(variable) || tbc_map_get(claimed, variable))
             continue;
         tbc_map_put(claimed, variable, variable);
-        if (is_derived) {
-            tbc_map_put(&whole->initialiser_of, variable, initialiser);
+        if (is_derived)
             TBC_PUSH(whole->program->derived, (tbc_front_derived){variable, initialiser});
-        }
     }
     if (is_derived)
         TBC_PUSH(whole->initialisers, initialiser);
@@ -98,7 +47,7 @@ static void add_initialiser(survey *whole, LLVMValueRef initialiser, tbc_map *cl
 // clang lists a template's initialisers one by one, and calls the others from one function.
 static void take_initialisers(survey *whole)
 {
-    LLVMValueRef constructors = LLVMGetNamedGlobal(whole->program->module, "llvm.global_ctors");
+    LLVMValueRef constructors = LLVMGetNamedGlobal(whole->program->module, TBC_CONSTRUCTORS);
     LLVMValueRef list = constructors ? LLVMGetInitializer(constructors) : NULL;
     tbc_values found = {0};
     for (int i = 0; list && i < LLVMGetNumOperands(list); i++) {
@@ -118,59 +67,43 @@ static void take_initialisers(survey *whole)
         LLVMDeleteGlobal(constructors);
 }
 
-static void list_initialisers(const survey *whole, const reach *needed)
+static void keep_needed_initialisers(const survey *whole, const tbc_reach *needed)
 {
-    LLVMTypeRef pointer = tbc_pointer_in(TBC_IR_PRIVATE);
-    tbc_values entries = {0};
+    tbc_values kept = {0};
     TBC_EACH (initialiser, whole->initialisers)
-        if (tbc_map_get(&needed->seen, *initialiser))
-            TBC_PUSH(entries,
-                     LLVMConstStruct(TBC_VALUES(tbc_i32(UINT16_MAX), *initialiser, LLVMConstNull(pointer)), false));
-    if (!entries.count)
-        return;
-    LLVMValueRef list = LLVMConstArray2(LLVMTypeOf(entries.items[0]), entries.items, entries.count);
-    LLVMValueRef constructors = LLVMAddGlobal(whole->program->module, LLVMTypeOf(list), "llvm.global_ctors");
-    LLVMSetLinkage(constructors, LLVMAppendingLinkage);
-    LLVMSetInitializer(constructors, list);
+        if (tbc_reaches(needed, *initialiser))
+            TBC_PUSH(kept, *initialiser);
+    tbc_set_constructors(whole->program->module, kept);
 }
 
-// The name that a mangled one ends in, which is enough to find it by.
-static const char *plain_name(const char *symbol)
+static void require_definitions(const tbc_front_program *program, tbc_front_function *function)
 {
-    const char *name = symbol;
-    if (strncmp(symbol, "_Z", 2) != 0)
-        return name;
-    char *at = (char *)symbol + 2 + strspn(symbol + 2, "NKL");
-    for (size_t length; (length = strtoul(at, &at, 10)) && length <= strlen(at); at += length) {
-        name = tbc_copy(at, length);
-        if (symbol[2] != 'N')
-            break;
-    }
-    return name;
-}
-
-static void fail_for_undefined(tbc_front_function *function, const reach *found)
-{
-    LLVMValueRef where =
-        found->undefined_user && LLVMGetDebugLocLine(found->undefined_user) ? found->undefined_user : function->value;
-    function->message = tbc_format("'%s' needs '%s', which is declared but not defined; add the file that defines it",
-                                   function->name, plain_name(tbc_value_name(found->undefined)));
-    TBC_PUSH(
-        function->diagnostics,
-        (tbc_diagnostic){.file = tbc_file_of(where), .line = LLVMGetDebugLocLine(where), .message = function->message});
-    function->error = TBC_ERROR_COMPILE;
-}
-
-static void list_structs(const survey *whole, reach *needed, tbc_map *external)
-{
-    LLVMModuleRef module = whole->program->module;
-    TBC_EACH_FUNCTION (function, module) {
-        if (!strstr(tbc_value_name(function), "__tbc_markers") || !LLVMGetSubprogram(function))
+    tbc_reach reach = {.program = program};
+    tbc_reach_add(&reach, function->value);
+    TBC_EACH (global, reach.globals) {
+        if (!tbc_is_undefined(*global))
             continue;
-        TBC_PUSH(whole->program->structs,
+        LLVMValueRef user = LLVMIsAInstruction(tbc_map_get(&reach.first_user, *global));
+        LLVMValueRef where = user && LLVMGetDebugLocLine(user) ? user : function->value;
+        function->error = TBC_ERROR_COMPILE;
+        function->message =
+            tbc_format("'%s' needs '%s', which is declared but not defined; add the file that defines it",
+                       function->name, tbc_demangled_name(*global));
+        TBC_PUSH(function->diagnostics, (tbc_diagnostic){.file = tbc_file_of(where),
+                                                         .line = LLVMGetDebugLocLine(where),
+                                                         .message = function->message});
+        return;
+    }
+}
+
+static void list_structs(tbc_front_program *program, tbc_values *roots)
+{
+    TBC_EACH_FUNCTION (function, program->module) {
+        if (!strstr(tbc_value_name(function), TBC_MARKERS_METHOD) || !LLVMGetSubprogram(function))
+            continue;
+        TBC_PUSH(program->structs,
                  (tbc_front_struct){tbc_di_node(LLVMGetSubprogram(function), TBC_DI_SCOPE), function});
-        tbc_map_put(external, function, function);
-        extend(whole, needed, function);
+        TBC_PUSH(*roots, function);
     }
 }
 
@@ -201,7 +134,7 @@ static void resolve_aliases(LLVMModuleRef module)
     do {                                                                                                               \
         size_t kept = 0;                                                                                               \
         TBC_EACH (item, list)                                                                                          \
-            if (tbc_map_get(&(needed).seen, item->variable))                                                           \
+            if (tbc_reaches(&(needed), item->variable))                                                                \
                 (list).items[kept++] = *item;                                                                          \
         (list).count = kept;                                                                                           \
     } while (0)
@@ -212,29 +145,24 @@ void tbc_finish_program(tbc_front_program *program, size_t function_count)
     resolve_aliases(program->module);
     take_initialisers(&whole);
     bool may_lack = tbc_lacks_definitions(program);
-    reach needed = {0};
-    tbc_map external = {0};
-    for (tbc_front_function *function = program->functions; function < program->functions + function_count;
-         function++) {
-        reach own = {0};
-        if (function->value && may_lack)
-            extend(&whole, &own, function->value);
-        if (own.undefined)
-            fail_for_undefined(function, &own);
-        if (function->value) {
-            tbc_map_put(&external, function->value, function);
-            extend(&whole, &needed, function->value);
-        }
+    tbc_values roots = {0};
+    for (size_t i = 0; i < function_count; i++) {
+        if (!program->functions[i].value)
+            continue;
+        if (may_lack)
+            require_definitions(program, &program->functions[i]);
+        TBC_PUSH(roots, program->functions[i].value);
     }
-    list_structs(&whole, &needed, &external);
+    list_structs(program, &roots);
+    tbc_internalise(program->module);
+    tbc_reach needed = {.program = program};
+    TBC_EACH (root, roots) {
+        LLVMSetLinkage(*root, LLVMExternalLinkage);
+        tbc_reach_add(&needed, *root);
+    }
     KEEP_NEEDED(program->globals, needed);
     KEEP_NEEDED(program->derived, needed);
-    tbc_values symbols = tbc_module_symbols(program->module);
-    TBC_EACH (symbol, symbols)
-        if (!LLVMIsDeclaration(*symbol) && !tbc_map_get(&external, *symbol) &&
-            LLVMGetLinkage(*symbol) != LLVMPrivateLinkage)
-            LLVMSetLinkage(*symbol, LLVMInternalLinkage);
-    list_initialisers(&whole, &needed);
+    keep_needed_initialisers(&whole, &needed);
     unsaturate_variable_casts(program->module);
     tbc_run_passes(program->module, "globaldce", NULL);
 }

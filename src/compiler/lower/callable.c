@@ -1,27 +1,7 @@
-#include <llvm-c/Comdat.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "compiler/lower/passes.h"
 #include "compiler/reflect/markers.h"
-
-void tbc_internalise(LLVMModuleRef module)
-{
-    static const char *const lists[] = {"llvm.used", "llvm.compiler.used", "llvm.global.annotations"};
-    for (size_t i = 0; i < TBC_COUNT(lists); i++)
-        if (LLVMGetNamedGlobal(module, lists[i]))
-            LLVMDeleteGlobal(LLVMGetNamedGlobal(module, lists[i]));
-    tbc_values functions = tbc_definitions(module);
-    TBC_EACH (function, functions) {
-        LLVMSetComdat(*function, NULL);
-        LLVMSetLinkage(*function, LLVMInternalLinkage);
-    }
-    TBC_EACH_GLOBAL (global, module) {
-        LLVMSetComdat(global, NULL);
-        if (!LLVMIsDeclaration(global))
-            LLVMSetLinkage(global, LLVMInternalLinkage);
-    }
-}
 
 void tbc_lower_callable(const tbc_front_program *program, const tbc_front_function *function, const json_t *options)
 {

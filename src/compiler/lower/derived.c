@@ -4,11 +4,9 @@
 // Leaves: derived constants with their values, constant operands in markers, and no llvm.global_ctors.
 #include <llvm-c/DebugInfo.h>
 
+#include "compiler/front/reach.h"
 #include "compiler/lower/passes.h"
 #include "compiler/reflect/markers.h"
-#include "compiler/reflect/reach.h"
-
-static const char constructors_name[] = "llvm.global_ctors";
 
 static LLVMValueRef counterpart(LLVMModuleRef module, LLVMValueRef global)
 {
@@ -37,22 +35,12 @@ static void end_after_markers(LLVMValueRef function)
 
 static void list_constructors(LLVMModuleRef copy, const tbc_front_program *program)
 {
-    LLVMTypeRef pointer = tbc_pointer_in(TBC_IR_PRIVATE);
-    tbc_values entries = {0};
+    tbc_values initialisers = {0};
     TBC_EACH (derived, program->derived) {
-        LLVMValueRef variable = counterpart(copy, derived->variable);
-        LLVMSetLinkage(variable, LLVMExternalLinkage);
-        LLVMValueRef initialiser = counterpart(copy, derived->initialiser);
-        LLVMValueRef priority = tbc_i32((int64_t)entries.count); // So that none runs before those ahead of it have.
-        LLVMValueRef entry = LLVMConstStruct(TBC_VALUES(priority, initialiser, LLVMConstNull(pointer)), false);
-        TBC_PUSH(entries, entry);
+        LLVMSetLinkage(counterpart(copy, derived->variable), LLVMExternalLinkage);
+        TBC_PUSH(initialisers, counterpart(copy, derived->initialiser));
     }
-    if (!entries.count)
-        return;
-    LLVMValueRef list = LLVMConstArray2(LLVMTypeOf(entries.items[0]), entries.items, entries.count);
-    LLVMValueRef global = LLVMAddGlobal(copy, LLVMTypeOf(list), constructors_name);
-    LLVMSetInitializer(global, list);
-    LLVMSetLinkage(global, LLVMAppendingLinkage);
+    tbc_set_constructors(copy, initialisers);
 }
 
 static LLVMModuleRef make_copy(const tbc_front_program *program, tbc_values open)
@@ -87,7 +75,7 @@ static void evaluate(LLVMModuleRef copy, const json_t *options)
 
 static size_t constructors_left(LLVMModuleRef copy)
 {
-    LLVMValueRef list = LLVMGetNamedGlobal(copy, constructors_name);
+    LLVMValueRef list = LLVMGetNamedGlobal(copy, TBC_CONSTRUCTORS);
     return list ? LLVMGetArrayLength2(LLVMGlobalGetValueType(list)) : 0;
 }
 
@@ -132,8 +120,8 @@ static LLVMValueRef import(LLVMModuleRef module, LLVMValueRef value)
 static void read_values(const tbc_front_program *program, LLVMModuleRef copy)
 {
     tbc_reach unevaluated = {0};
-    if (LLVMGetNamedGlobal(copy, constructors_name))
-        tbc_reach_add(&unevaluated, LLVMGetNamedGlobal(copy, constructors_name));
+    if (LLVMGetNamedGlobal(copy, TBC_CONSTRUCTORS))
+        tbc_reach_add(&unevaluated, LLVMGetNamedGlobal(copy, TBC_CONSTRUCTORS));
     TBC_EACH (derived, program->derived) {
         LLVMValueRef variable = counterpart(copy, derived->variable),
                      initialiser = counterpart(copy, derived->initialiser);
@@ -161,8 +149,8 @@ static void read_markers(LLVMValueRef function, LLVMModuleRef copy)
 
 void tbc_fold_derived(tbc_front_program *program, const json_t *options)
 {
-    if (LLVMGetNamedGlobal(program->module, constructors_name))
-        LLVMDeleteGlobal(LLVMGetNamedGlobal(program->module, constructors_name));
+    if (LLVMGetNamedGlobal(program->module, TBC_CONSTRUCTORS))
+        LLVMDeleteGlobal(LLVMGetNamedGlobal(program->module, TBC_CONSTRUCTORS));
     tbc_values open = {0};
     if (has_open_marker(program->functions->value))
         TBC_PUSH(open, program->functions->value);

@@ -1,6 +1,6 @@
 // Reads off a flat kernel what it really uses.
+#include "compiler/front/reach.h"
 #include "compiler/lower/passes.h"
-#include "compiler/reflect/reach.h"
 #include "format/reflection.h"
 
 static void note_builtin(tbc_kernel_traits *traits, uint64_t which)

@@ -5,6 +5,7 @@
 #include "compiler/lower/lower.h"
 #include "compiler/reflect/builtins.h"
 #include "compiler/support/layout.h"
+#include "compiler/support/module.h"
 #include "compiler/support/report.h"
 
 #define TBC_STAGE_PUT "__tbc_stage_put"
@@ -20,9 +21,6 @@ bool tbc_is_library_internal(LLVMValueRef function); // It is exact, and keeps i
 void tbc_apply_options(LLVMModuleRef module, const json_t *options, tbc_stage stage);
 void tbc_describe_intrinsics(LLVMModuleRef module);
 bool tbc_is_convergent(LLVMValueRef declaration);
-
-// callable.c
-void tbc_internalise(LLVMModuleRef module);
 
 // derived.c
 void tbc_fold_derived(tbc_front_program *program, const json_t *options);
@@ -68,7 +66,6 @@ void tbc_run_scalar_passes(LLVMModuleRef module, const char *passes);
 void tbc_erase_hints(LLVMModuleRef module);
 
 // refusals.c
-const char *tbc_demangled_name(LLVMValueRef global);
 void tbc_refuse_impossible(LLVMModuleRef module);
 
 #endif

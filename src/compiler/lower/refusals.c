@@ -1,20 +1,5 @@
 // Refuses what is left in a flat kernel that no device can run. Dead code may hold any of it.
-#include <dlfcn.h>
-#include <string.h>
-
 #include "compiler/lower/passes.h"
-
-// LLVM has brought the C++ run-time library, and with it a demangler.
-const char *tbc_demangled_name(LLVMValueRef global)
-{
-    char *(*demangle)(const char *, char *, size_t *, int *) = NULL;
-    void *symbol = dlsym(RTLD_DEFAULT, "__cxa_demangle");
-    memcpy((void *)&demangle, (const void *)&symbol, sizeof symbol);
-    const char *name = tbc_value_name(global);
-    const char *readable = demangle && tbc_starts_with(name, "_Z") ? demangle(name, NULL, NULL, NULL) : NULL;
-    name = readable ? readable : name;
-    return LLVMIsAFunction(global) ? tbc_copy(name, strcspn(name, "(<")) : name;
-}
 
 static void check_call(LLVMValueRef call)
 {

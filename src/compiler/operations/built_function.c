@@ -1,12 +1,12 @@
 #include "compiler/operations/built_function.h"
 
-#include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 #include "compiler/lower/lower.h"
 #include "compiler/support/debug_info.h"
+#include "compiler/support/module.h"
 #include "compiler/support/report.h"
 #include "format/reflection.h"
 
@@ -30,10 +30,7 @@ static void save_module(tbc_bundle *function, const char *part, LLVMModuleRef mo
 LLVMModuleRef tbc_load_module(const tbc_bundle *function, const char *part)
 {
     const tbc_part *bitcode = tbc_required_part(function, part);
-    LLVMModuleRef module = NULL;
-    if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(bitcode->bytes, bitcode->size, part, false), &module))
-        tbc_give_up(TBC_ERROR_COMPILER, "the compiler cannot read back the function that it built");
-    return module;
+    return tbc_read_module(bitcode->bytes, bitcode->size, false);
 }
 
 typedef struct excerpt {

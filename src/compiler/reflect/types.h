@@ -2,7 +2,7 @@
 #ifndef TBC_COMPILER_TYPES_H
 #define TBC_COMPILER_TYPES_H
 
-#include "compiler/reflect/reach.h"
+#include "compiler/front/reach.h"
 
 // Start with just `reach` set. The markers of every struct met are added to it.
 typedef struct tbc_types {

@@ -1,4 +1,5 @@
 // Metal's attributes become the marker calls that front.h describes, so that clang evaluates their arguments.
+#include "compiler/front/front.h"
 #include "compiler/front/rewrite/rewrite.h"
 
 #define TAKE_VALUES                                                                                                    \
@@ -120,7 +121,7 @@ static void mark_class(const tbc_unit *unit, const tbc_declaration *declaration)
     if (!class->name && declaration->kind == TBC_DECLARE_ALIAS && declarator->name && !declarator->pointer)
         tbc_insert_before(class->bases.first ? class->bases.first - 1 : class->body, declarator->name->word->text);
     tbc_token *close = class->body->partner;
-    tbc_rewrite(close, "__attribute__((used)) static void __tbc_markers() {");
+    tbc_rewrite(close, "__attribute__((used)) static void " TBC_MARKERS_METHOD "() {");
     tbc_piece *later = close->edits->after;
     close->edits->after = carrier.edits->after;
     tbc_insert_after(close, "} }");
