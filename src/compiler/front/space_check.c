@@ -89,27 +89,29 @@ static LLVMValueRef changes_space(const tbc_unit *unit, LLVMValueRef cast)
     return NULL;
 }
 
+static tbc_diagnostic describe_fault(LLVMValueRef cast, LLVMValueRef fault)
+{
+    static const char *const names[] = {"thread", "device or constant", "", "threadgroup"};
+    LLVMValueRef where = LLVMGetDebugLocLine(fault) ? fault : tbc_function_of(fault);
+    return (tbc_diagnostic){
+        .file = tbc_file_of(where),
+        .line = LLVMGetDebugLocLine(where),
+        .column = LLVMGetDebugLocColumn(where),
+        .message = tbc_format("a pointer or reference cannot change address space, here from %s to %s; give both sides "
+                              "the same space, or copy the value",
+                              names[tbc_space_of(LLVMGetOperand(cast, 0)) % 4], names[tbc_space_of(cast) % 4]),
+    };
+}
+
 static void check_function(const tbc_unit *unit, LLVMValueRef function, tbc_diagnostics *diagnostics)
 {
     TBC_EACH_BLOCK (block, function) {
         TBC_EACH_INSTRUCTION (cast, block) {
             LLVMValueRef fault = LLVMIsAAddrSpaceCastInst(cast) ? changes_space(unit, cast) : NULL;
-            if (!fault)
-                continue;
-            unsigned from = tbc_space_of(LLVMGetOperand(cast, 0));
-            unsigned to = tbc_space_of(cast);
-            static const char *const names[] = {"thread", "device or constant", "", "threadgroup"};
-            bool placed = LLVMGetDebugLocLine(fault) != 0;
-            TBC_PUSH(*diagnostics,
-                     (tbc_diagnostic){
-                         .file = tbc_file_of(placed ? fault : function),
-                         .line = LLVMGetDebugLocLine(placed ? fault : function),
-                         .column = placed ? LLVMGetDebugLocColumn(fault) : 0,
-                         .message =
-                             tbc_format("a pointer or reference cannot change address space, here from %s to %s; give "
-                                        "both sides the same space, or copy the value",
-                                        names[from % 4], names[to % 4])});
-            return;
+            if (fault) {
+                TBC_PUSH(*diagnostics, describe_fault(cast, fault));
+                return;
+            }
         }
     }
 }

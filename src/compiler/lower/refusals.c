@@ -20,6 +20,8 @@ static void check_call(LLVMValueRef call)
 
 static void check_variables(LLVMValueRef instruction)
 {
+    bool updates = LLVMIsAMemIntrinsic(instruction) || tbc_is_atomic_update(instruction);
+    int written = LLVMIsAStoreInst(instruction) ? 1 : updates ? 0 : -1;
     for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
         LLVMValueRef global = LLVMIsAGlobalVariable(tbc_base_pointer(LLVMGetOperand(instruction, i)));
         if (!global || tbc_space_of(global) == TBC_IR_THREADGROUP)
@@ -27,9 +29,7 @@ static void check_variables(LLVMValueRef instruction)
         if (LLVMIsDeclaration(global))
             tbc_refuse(instruction, "the variable '%s' is declared but never defined; link the file that defines it",
                        tbc_demangled_name(global));
-        if (LLVMIsAStoreInst(instruction)
-                ? i == 1
-                : i == 0 && (LLVMIsAMemIntrinsic(instruction) || LLVMIsAAtomicRMWInst(instruction)))
+        if (i == written)
             tbc_refuse(instruction, "'%s' is written here, but a static or program-scope variable must be constant",
                        tbc_demangled_name(global));
         LLVMSetGlobalConstant(global, true);

@@ -1,6 +1,37 @@
 // Brackets, template arguments and attributes.
 #include "compiler/front/outline/outline.h"
 
+enum { MAX_BRACKET_DEPTH = 256 };
+
+void tbc_pair_brackets(tbc_span tokens)
+{
+    static const char openers[] = "([{", closers[] = ")]}";
+    tbc_token *open[MAX_BRACKET_DEPTH];
+    size_t depth = 0;
+    TBC_EACH_TOKEN (token, tokens) {
+        if (token->kind != TBC_TOKEN_PUNCTUATION)
+            continue;
+        if (strchr(openers, token->word->text[0])) {
+            if (depth == MAX_BRACKET_DEPTH)
+                tbc_stop_at(token, "brackets nest deeper than the limit of %d", MAX_BRACKET_DEPTH);
+            open[depth++] = token;
+        } else if (strchr(closers, token->word->text[0])) {
+            if (!depth)
+                tbc_stop_at(token, "this '%s' closes nothing", token->word->text);
+            tbc_token *opener = open[--depth];
+            char closer = closers[strchr(openers, opener->word->text[0]) - openers];
+            if (closer != token->word->text[0])
+                tbc_stop_at(closer == '}' ? token : opener,
+                            "expected '%c' to match the '%s' on line %u, but found '%s' on line %u", closer,
+                            opener->word->text, opener->line, token->word->text, token->line);
+            opener->partner = token;
+            token->partner = opener;
+        }
+    }
+    if (depth)
+        tbc_stop_at(open[depth - 1], "this '%s' is never closed", open[depth - 1]->word->text);
+}
+
 // `a < b` and `a<b>` differ only in what `a` is. A name that the file declares as a value, and never as a template, is
 // taken for one.
 static bool may_be_template(const tbc_outline *outline, const tbc_token *name)

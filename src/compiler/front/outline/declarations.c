@@ -1,8 +1,6 @@
 // Reads declarations: specifiers, then declarators, then perhaps a function's body.
 #include "compiler/front/outline/outline.h"
 
-enum { MAX_BRACKET_DEPTH = 256, MAX_NESTING = 2048 };
-
 #define QUALIFIERS                                                                                                     \
     "const volatile restrict __restrict __restrict__ threadgroup_imageblock ray_data object_data " TBC_SPACES
 #define MODIFIERS                                                                                                      \
@@ -17,12 +15,6 @@ typedef struct parser {
 } parser;
 
 static void parse_members(tbc_outline *outline, tbc_declaration *parent, tbc_span span);
-
-void tbc_outline_descend(tbc_outline *outline, const tbc_token *where)
-{
-    if (++outline->depth > MAX_NESTING)
-        tbc_stop_at(where, "statements nest deeper than the limit of %d", MAX_NESTING);
-}
 
 static bool sees(const parser *in, const char *choices)
 {
@@ -445,38 +437,9 @@ tbc_declaration *tbc_parse_local(tbc_outline *outline, tbc_declaration *function
     return declaration;
 }
 
-static void pair_brackets(tbc_span tokens)
-{
-    static const char openers[] = "([{", closers[] = ")]}";
-    tbc_token *open[MAX_BRACKET_DEPTH];
-    size_t depth = 0;
-    TBC_EACH_TOKEN (token, tokens) {
-        if (token->kind != TBC_TOKEN_PUNCTUATION)
-            continue;
-        if (strchr(openers, token->word->text[0])) {
-            if (depth == MAX_BRACKET_DEPTH)
-                tbc_stop_at(token, "brackets nest deeper than the limit of %d", MAX_BRACKET_DEPTH);
-            open[depth++] = token;
-        } else if (strchr(closers, token->word->text[0])) {
-            if (!depth)
-                tbc_stop_at(token, "this '%s' closes nothing", token->word->text);
-            tbc_token *opener = open[--depth];
-            char closer = closers[strchr(openers, opener->word->text[0]) - openers];
-            if (closer != token->word->text[0])
-                tbc_stop_at(closer == '}' ? token : opener,
-                            "expected '%c' to match the '%s' on line %u, but found '%s' on line %u", closer,
-                            opener->word->text, opener->line, token->word->text, token->line);
-            opener->partner = token;
-            token->partner = opener;
-        }
-    }
-    if (depth)
-        tbc_stop_at(open[depth - 1], "this '%s' is never closed", open[depth - 1]->word->text);
-}
-
 tbc_outline *tbc_outline_of(tbc_span tokens)
 {
-    pair_brackets(tokens);
+    tbc_pair_brackets(tokens);
     tbc_outline *outline = TBC_NEW(tbc_outline, 1);
     outline->tokens = tokens;
     outline->file = TBC_NEW(tbc_declaration, 1);

@@ -99,8 +99,8 @@ typedef struct tbc_outline {
     unsigned depth;
 } tbc_outline;
 
-// Pairs the brackets too. One that has no partner ends the request.
-tbc_outline *tbc_outline_of(tbc_span tokens);
+void tbc_pair_brackets(tbc_span tokens);      // One that has no partner ends the request.
+tbc_outline *tbc_outline_of(tbc_span tokens); // Pairs the brackets too.
 
 static inline tbc_declarator *tbc_first_declarator(const tbc_declaration *declaration)
 {
@@ -127,6 +127,5 @@ tbc_token *tbc_skip_operand(const tbc_outline *outline, tbc_token *token, const 
 // Between the two halves of the parser. The first gives NULL for a statement that is not a declaration.
 tbc_declaration *tbc_parse_local(tbc_outline *outline, tbc_declaration *function, tbc_span statement);
 tbc_statement *tbc_parse_block(tbc_outline *outline, tbc_declaration *function, tbc_token *open);
-void tbc_outline_descend(tbc_outline *outline, const tbc_token *where);
 
 #endif

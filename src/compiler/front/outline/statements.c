@@ -1,6 +1,8 @@
 // Reads the statements of a function.
 #include "compiler/front/outline/outline.h"
 
+enum { MAX_NESTING = 2048 };
+
 typedef struct parser {
     tbc_outline *outline;
     tbc_declaration *function;
@@ -91,31 +93,39 @@ static tbc_statement *parse_do(parser in, tbc_token *keyword, tbc_token *end)
     return loop;
 }
 
+// Skips the attributes of a compound statement too.
 static tbc_token *skip_labels(tbc_token *at, tbc_token *end)
 {
     for (;;) {
         tbc_token *colon = tbc_is_any(at, "case default") ? tbc_find((tbc_span){at, end}, ":") : NULL;
-        tbc_token *next = colon                                                                       ? colon + 1
-                          : tbc_opens_attributes(at) && tbc_is_any(tbc_skip(at), "for while do if {") ? tbc_skip(at)
-                                                                                                      : at;
-        if (next == at || next >= end)
+        bool has_attributes = tbc_opens_attributes(at) && tbc_is_any(tbc_skip(at), "for while do if {");
+        tbc_token *next = colon ? colon + 1 : tbc_skip(at);
+        if ((!colon && !has_attributes) || next >= end)
             return at;
         at = next;
     }
 }
 
+static tbc_statement *parse_unlabelled(parser in, tbc_token *at, tbc_token *end)
+{
+    tbc_token *head = at + 1 + tbc_is(at + 1, "constexpr");
+    if (tbc_is(at, "{"))
+        return tbc_parse_block(in.outline, in.function, at);
+    if (tbc_is(at, "do"))
+        return parse_do(in, at, end);
+    if (tbc_is_any(at, "if for while switch") && head < end && tbc_is(head, "("))
+        return parse_headed(in, at, head, end);
+    if (tbc_is(at, "if") && tbc_is(head, "consteval") && tbc_is(head + 1, "{"))
+        return make(TBC_STATEMENT_PLAIN, at, tbc_skip(head + 1));
+    return parse_plain(in, at, end);
+}
+
 static tbc_statement *parse_statement(parser in, tbc_token *at, tbc_token *end)
 {
     at = skip_labels(at, end);
-    tbc_token *head = at + 1 + tbc_is(at + 1, "constexpr");
-    tbc_outline_descend(in.outline, at);
-    tbc_statement *statement = tbc_is(at, "{")    ? tbc_parse_block(in.outline, in.function, at)
-                               : tbc_is(at, "do") ? parse_do(in, at, end)
-                               : tbc_is_any(at, "if for while switch") && head < end && tbc_is(head, "(")
-                                   ? parse_headed(in, at, head, end)
-                               : tbc_is(at, "if") && tbc_is(head, "consteval") && tbc_is(head + 1, "{")
-                                   ? make(TBC_STATEMENT_PLAIN, at, tbc_skip(head + 1))
-                                   : parse_plain(in, at, end);
+    if (++in.outline->depth > MAX_NESTING)
+        tbc_stop_at(at, "statements nest deeper than the limit of %d", MAX_NESTING);
+    tbc_statement *statement = parse_unlabelled(in, at, end);
     in.outline->depth--;
     return statement;
 }
