@@ -68,6 +68,8 @@ bool tbc_fail_names(tbc_error **err, tbc_error_code code, tbc_names *names, cons
     tbc_text_add(&message, tbc_text_string(&names->listed));
     if (names->count > MAX_LISTED)
         tbc_text_format(&message, " and %zu more", names->count - MAX_LISTED);
+    if (message.failed)
+        tbc_fail_memory(err);
     tbc_fail(err, code, "%s", tbc_text_string(&message));
     tbc_text_free(&message);
     tbc_names_free(names);

@@ -57,8 +57,8 @@ static bool collect(tbc_spawn *spawn, int output)
         char *end = tbc_text_reserve(&spawn->output, READ_STEP);
         if (spawn->timed_out || !end)
             return false;
-        if (poll(&(struct pollfd){.fd = output, .events = POLLIN}, 1, (int)TBC_MIN(left * 1000 + 1, LONGEST_POLL_MS)) <=
-            0)
+        int milliseconds = (int)TBC_MIN(left * 1000 + 1, LONGEST_POLL_MS);
+        if (poll(&(struct pollfd){.fd = output, .events = POLLIN}, 1, milliseconds) <= 0)
             continue;
         ssize_t got = read(output, end, READ_STEP);
         if (got == 0 || (got < 0 && errno != EINTR))
@@ -106,6 +106,8 @@ bool tbc_spawn_run(tbc_spawn *spawn, tbc_error **err)
         finish(spawn, child, ends[0], streams[2]);
     close_if_open(streams[2]);
     close_if_open(ends[0]);
+    if (spawn->output.failed)
+        return tbc_fail_memory(err);
     errno = status;
     return !status || tbc_fail(err, TBC_ERROR_COMPILER, "cannot run '%s': %m", spawn->arguments[0]);
 }

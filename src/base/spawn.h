@@ -15,7 +15,7 @@ typedef struct tbc_spawn {
     bool timed_out;
 } tbc_spawn;
 
-// Fails, with TBC_ERROR_COMPILER, only if the program could not be started.
+// Fails only if the program could not be started (TBC_ERROR_COMPILER), or there was no memory for its output.
 bool tbc_spawn_run(tbc_spawn *spawn, tbc_error **err);
 
 #endif

@@ -1,8 +1,10 @@
 // A JSON object and named byte strings under one checksum. Requests to the compiler, its replies and cache entries are
 // all bundles. On disk, little-endian:
 //
-//   "TBCBNDL1"   32 hex digits, the XXH3-128 of all that follows   u64 size, JSON   (u64 size, name, u64 size,
-//   bytes)...
+//   "TBCBNDL1"
+//   32 hex digits: the XXH3-128 of all that follows
+//   u64 size, JSON
+//   for each part: u64 size, name, u64 size, bytes
 #ifndef TBC_FORMAT_BUNDLE_H
 #define TBC_FORMAT_BUNDLE_H
 

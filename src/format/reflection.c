@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
+#include "base/numeric.h"
 #include "format/bundle.h"
 
 typedef enum field_kind { END, NUMBER, FLAG, STRING, TYPE, OPTIONAL_TYPE, RECORD, LIST } field_kind;
@@ -270,23 +270,17 @@ const tbc_attribute *tbc_member_attribute(const tbc_member *member, const char *
     return NULL;
 }
 
-static const struct {
-    const char *name;
-    size_t size;
-} scalars[] = {
-    [TBC_SCALAR_NONE] = {"void", 0},   [TBC_SCALAR_BOOL] = {"bool", 1},   [TBC_SCALAR_CHAR] = {"char", 1},
-    [TBC_SCALAR_UCHAR] = {"uchar", 1}, [TBC_SCALAR_SHORT] = {"short", 2}, [TBC_SCALAR_USHORT] = {"ushort", 2},
-    [TBC_SCALAR_INT] = {"int", 4},     [TBC_SCALAR_UINT] = {"uint", 4},   [TBC_SCALAR_LONG] = {"long", 8},
-    [TBC_SCALAR_ULONG] = {"ulong", 8}, [TBC_SCALAR_HALF] = {"half", 2},   [TBC_SCALAR_BFLOAT] = {"bfloat", 2},
-    [TBC_SCALAR_FLOAT] = {"float", 4},
-};
+static bool is_number(tbc_scalar scalar)
+{
+    return scalar > TBC_SCALAR_NONE && scalar <= TBC_SCALAR_FLOAT;
+}
 
 const char *tbc_scalar_name(tbc_scalar scalar)
 {
-    return scalars[(size_t)scalar < TBC_COUNT(scalars) ? scalar : TBC_SCALAR_NONE].name;
+    return is_number(scalar) ? tbc_numbers[scalar].metal_name : "void";
 }
 
 size_t tbc_scalar_size(tbc_scalar scalar)
 {
-    return scalars[(size_t)scalar < TBC_COUNT(scalars) ? scalar : TBC_SCALAR_NONE].size;
+    return is_number(scalar) ? tbc_numbers[scalar].size : 0;
 }
