@@ -75,7 +75,7 @@ def test_arrays_of_textures_and_argument_buffers(tombac):
 
 REFUSED = """
 int undefined(int);
-int down(int n) { return n > 1 ? down(n - 1) + down(n - 2) : 1; }
+namespace { int down(int n) { return n > 1 ? down(n - 1) + down(n - 2) : 1; } }
 int one() { return 1; } int two() { return 2; }
 kernel void clash(device int *a [[buffer(2)]], device int *b [[buffer(2)]]) {}
 kernel void past(device int *a [[buffer(31)]]) {}
@@ -108,6 +108,14 @@ kernel void harmless(device int *a) { int (*known)() = two; bool never = false; 
 )
 def test_a_mistake_is_refused_at_its_line(tombac_cpu, kernel, words):
     tombac_cpu.run(REFUSED, kernel, status=COMPILE_ERROR).says("test.metal:", f"| kernel void {kernel}(", *words)
+
+
+def test_info_refuses_the_calls_that_run_refuses(tombac_cpu):
+    listed = tombac_cpu(f"info {tombac_cpu.source(REFUSED)} --json", status=COMPILE_ERROR).json["functions"]
+    errors = {function["name"]: function.get("error") for function in listed}
+    assert "'down' is recursive" in errors["recursion"]
+    assert "function pointer" in errors["indirect"]
+    assert errors["harmless"] is None
 
 
 def test_what_cannot_run_may_stand_in_dead_code(tombac):

@@ -1,9 +1,14 @@
 #include "compiler/reflect/reflect.h"
 #include "base/diagnostic.h"
+#include "base/spawn.h"
 #include "compiler/operations/built_function.h"
 #include "compiler/operations/operations.h"
+#include "compiler/support/ir.h"
 #include "compiler/support/report.h"
+#include "format/protocol.h"
 #include "format/reflection.h"
+
+enum { TRIAL_SECONDS = 60 };
 
 static json_t *failure(const char *name, tbc_error_code code, const char *message, const tbc_diagnostic *diagnostics,
                        size_t count)
@@ -16,7 +21,45 @@ static json_t *failure(const char *name, tbc_error_code code, const char *messag
     return json;
 }
 
-static json_t *describe(const tbc_front_program *program, const tbc_front_function *function)
+// Whether it reaches recursion or a call through a pointer. `verdicts` remembers the functions seen.
+static bool has_doubtful_calls(LLVMValueRef function, tbc_map *verdicts)
+{
+    static char sound, doubtful;
+    if (!tbc_map_get(verdicts, function)) {
+        tbc_map_put(verdicts, function, &doubtful); // So it is, if it is met again on the way down.
+        TBC_EACH_BLOCK (block, function)
+            TBC_EACH_INSTRUCTION (call, block)
+                if (LLVMIsACallInst(call) && (!tbc_callee(call) || has_doubtful_calls(tbc_callee(call), verdicts)))
+                    return true;
+        tbc_map_put(verdicts, function, &sound);
+    }
+    return tbc_map_get(verdicts, function) == &doubtful;
+}
+
+// Only building a function shows whether such calls go away. A refusal ends the process, so another one builds it.
+static json_t *refusal_when_built(const tbc_part *library, const char *name)
+{
+    tbc_bundle request = {.json = json_pack("{si ss so}", "version", TBC_PROTOCOL_VERSION, "operation", "function",
+                                            "name", tbc_json_from_bytes(name))},
+               reply = {0};
+    tbc_bundle_add(&request, "library", library->bytes, library->size);
+    tbc_text input = {0};
+    if (!tbc_bundle_encode(&request, &input, NULL))
+        tbc_out_of_memory();
+    tbc_spawn trial = {(const char *[]){"/proc/self/exe", NULL}, input.data, input.size, .timeout = TRIAL_SECONDS};
+    bool answered =
+        tbc_spawn_run(&trial, NULL) && tbc_bundle_decode(&reply, trial.output.data, trial.output.size, name, NULL);
+    tbc_bundle_free(&request);
+    tbc_text_free(&input);
+    const json_t *code = json_object_get(json_object_get(reply.json, "error"), "code");
+    if (!answered || json_integer_value(code) != TBC_ERROR_COMPILE)
+        return NULL;
+    const json_t *diagnostics = json_object_get(reply.json, "diagnostics");
+    return failure(name, TBC_ERROR_COMPILE, "", tbc_diagnostics_from_json(diagnostics, &reply.arena),
+                   json_array_size(diagnostics));
+}
+
+static json_t *describe(const tbc_part *library, const tbc_front_program *program, const tbc_front_function *function)
 {
     if (!function->value) {
         size_t count = function->error == TBC_ERROR_COMPILE ? function->diagnostics.count : 0;
@@ -24,8 +67,14 @@ static json_t *describe(const tbc_front_program *program, const tbc_front_functi
     }
     tbc_diagnostic mistake;
     const tbc_reflection *reflection = tbc_reflect(program, function, &mistake);
-    return reflection ? tbc_reflection_to_json(reflection)
-                      : failure(function->name, TBC_ERROR_COMPILE, NULL, &mistake, 1);
+    if (!reflection)
+        return failure(function->name, TBC_ERROR_COMPILE, NULL, &mistake, 1);
+    static tbc_map verdicts;
+    // With function constants, the answer may depend on their values.
+    bool needs_trial =
+        !function->error && !reflection->constant_count && has_doubtful_calls(function->value, &verdicts);
+    json_t *refusal = needs_trial ? refusal_when_built(library, function->name) : NULL;
+    return refusal ? refusal : tbc_reflection_to_json(reflection);
 }
 
 void tbc_operate_reflect(const tbc_bundle *request)
@@ -40,8 +89,9 @@ void tbc_operate_reflect(const tbc_bundle *request)
     json_object_set_new(tbc_reply()->json, "functions", functions);
     if (!count)
         return;
-    tbc_front_program program = tbc_front_build(tbc_front_open(tbc_required_part(request, "library")), names, count);
+    const tbc_part *library = tbc_required_part(request, "library");
+    tbc_front_program program = tbc_front_build(tbc_front_open(library), names, count);
     for (size_t i = 0; i < count; i++)
-        if (json_array_append_new(functions, describe(&program, &program.functions[i])) != 0)
+        if (json_array_append_new(functions, describe(library, &program, &program.functions[i])) != 0)
             tbc_out_of_memory();
 }
