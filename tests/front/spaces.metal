@@ -25,6 +25,11 @@ struct Mixed {
     Mixed() thread : value(1) {}
     int kind(int) thread { return 1; }
     template <typename T> int kind(T) const device { return 2; }
+    static int load(thread int &) { return 1; }
+    template <typename T> static int load(const device T &) { return 2; }
+    int add(thread float *) const { return value; }
+    template <typename T> int add(const device T *) const { return value + 10; }
+    template <typename T> int add(const threadgroup T *) const { return value + 20; }
 };
 
 struct Outlined {
@@ -118,6 +123,8 @@ CHECKS
     EXPECT(int2(mixed_pair(&own, floats), mixed_pair(floats, floats)) == int2(2, 3));
     Mixed made;
     EXPECT(int3(made.value, made.kind(0), ((device Mixed *)memory)->kind(0)) == int3(1, 1, 2));
+    EXPECT(int2(Mixed::load(count), Mixed::load(*(device int *)memory)) == int2(1, 2));
+    EXPECT(int3(made.add(&own), made.add(floats), made.add(pointer)) == int3(1, 11, 21));
     { Outlined scoped(&count, 4); }
     EXPECT(count == 40);
     tile[1][2] = 3;

@@ -29,8 +29,8 @@ MISTAKES = {
     ),
     "bound as thread": ("void g(thread int &x) {}\nvoid f(device int *p) { g(*p); }", "cannot change address space"),
     "wrong overload": (
-        "struct S { static void g(thread int &) {} template <class T> static void g(const device T &) {} };\n"
-        "void f(device int *p) { S::g(*p); }",
+        "void g(thread int &) {} template <class T> void g(const device T &) {} void g(device half &) {}\n"
+        "void f(device int *p) { g(*p); }",
         "cannot change address space",
     ),
     "misspelt": ("float f(float scale) { return @scael; }", "did you mean 'scale'"),

@@ -77,11 +77,15 @@ static const char *spelled_name(const tbc_declaration *function)
                                                 : tbc_text_of(declarator->name);
 }
 
-static bool are_rivals(const tbc_declaration *function, const tbc_declaration *other)
+static bool share_name(const tbc_declaration *function, const tbc_declaration *other)
 {
     const tbc_token *name = other->kind == TBC_DECLARE_FUNCTION ? tbc_first_declarator(other)->name : NULL;
-    return name && name->word == tbc_first_declarator(function)->name->word &&
-           other->parent->class.body == function->parent->class.body &&
+    return name && name->word == tbc_first_declarator(function)->name->word;
+}
+
+static bool are_rivals(const tbc_declaration *function, const tbc_declaration *other)
+{
+    return share_name(function, other) && other->parent->class.body == function->parent->class.body &&
            other->parameters.count == function->parameters.count &&
            !strcmp(spelled_name(function), spelled_name(other));
 }
@@ -106,17 +110,23 @@ static void add_mutable_twin(const tbc_declaration *method)
                                 parameters, spelled_name(method), arguments));
 }
 
-// The last of a function's overloads, where all are in sight; or NULL if one of them writes where it only reads.
+static const tbc_declarations *possible_rivals(const tbc_unit *unit, const tbc_declaration *function)
+{
+    return function->parent->class.body ? &function->parent->members
+                                        : tbc_declarations_named(unit, tbc_first_declarator(function)->name->word);
+}
+
+// Where all of a function's overloads are in sight; or NULL if one of them writes where it only reads.
 static const tbc_declaration *place_for_twin(const tbc_unit *unit, const tbc_declaration *function, uint64_t tied)
 {
     const tbc_declaration *last = function;
-    TBC_EACH (rival, *tbc_declarations_named(unit, tbc_first_declarator(function)->name->word)) {
-        if ((*rival)->kind == TBC_DECLARE_FUNCTION && spaces_of(unit, *rival).mutable_named & tied)
+    TBC_EACH (rival, *possible_rivals(unit, function)) {
+        if (share_name(function, *rival) && spaces_of(unit, *rival).mutable_named & tied)
             return NULL;
         if ((*rival)->parent == function->parent && are_rivals(function, *rival) && (*rival)->span.end > last->span.end)
             last = *rival;
     }
-    return last;
+    return function->parent->class.body ? function : last; // A method's twin must be as public as it is.
 }
 
 // A plain function beats a template in a tie, whatever enable_if says. So the template gets a twin that matches
@@ -138,10 +148,16 @@ static void add_template_twin(const tbc_unit *unit, const tbc_declaration *funct
         parameters = tbc_format("%s%sauto &&p%zu", parameters, comma, i);
         arguments = tbc_format("%s%s%s(p%zu)", arguments, comma, pass, i);
     }
-    const char *twin = tbc_format(DEDUCED_ONLY " decltype(auto) %s(%s) requires(true%s) { return %s(%s); }",
-                                  spelled_name(function), parameters, condition, spelled_name(function), arguments);
-    const tbc_token *scope = function->parent->name;
-    const tbc_word *key = tbc_word_of(tbc_format("%s %s", scope ? scope->word->text : "", twin));
+    bool is_member = function->parent->class.body,
+         is_static = is_member && tbc_find_specifier(unit->outline, function, "static");
+    bool has_object = is_member && !is_static;
+    const char *twin =
+        tbc_format(DEDUCED_ONLY " %s decltype(auto) %s(%s%s) requires(true%s) { return %s%s(%s); }",
+                   is_static ? "static" : "", spelled_name(function), has_object ? "this auto &&self, " : "",
+                   parameters, condition, has_object ? "self." : "", spelled_name(function), arguments);
+    const tbc_token *scope = function->parent->name; // A namespace may be opened more than once.
+    const tbc_word *key =
+        tbc_word_of(tbc_format("%p %s %s", (void *)function->parent->class.body, scope ? scope->word->text : "", twin));
     const tbc_declaration *place = place_for_twin(unit, function, tied);
     if (place && !tbc_map_get(twins, key)) {
         tbc_map_put(twins, key, (void *)place);
@@ -156,14 +172,12 @@ static void break_ties(const tbc_unit *unit, const tbc_declaration *function, tb
     const tbc_token *name = tbc_first_declarator(function)->name;
     if (!const_named || !name || tbc_is_constructor(function))
         return;
-    const tbc_declarations *nearby =
-        function->parent->class.body ? &function->parent->members : tbc_declarations_named(unit, name->word);
-    TBC_EACH (rival, *nearby) {
+    TBC_EACH (rival, *possible_rivals(unit, function)) {
         uint64_t ties = are_rivals(function, *rival) ? spaces_of(unit, *rival).mutable_thread & const_named : 0;
         tied |= ties;
         lost |= function->template_list && !(*rival)->template_list ? ties : 0;
     }
-    if (lost && function->parent->kind == TBC_DECLARE_NAMESPACE && !tbc_is(name - 1, "::"))
+    if (lost >> 1 && !tbc_is(name - 1, "::") && !tbc_find_specifier(unit->outline, function, "friend"))
         add_template_twin(unit, function, lost, twins);
     const tbc_token *space = tbc_method_space(function);
     bool only_declared_in_class = function->parent->class.body && !function->body;
