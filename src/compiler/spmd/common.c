@@ -51,10 +51,3 @@ bool tbc_is_plain_access(LLVMValueRef instruction)
            (tbc_space_of(tbc_accessed_pointer(instruction)) == TBC_IR_THREADGROUP ||
             !tbc_is_volatile_or_atomic(instruction));
 }
-
-void tbc_set_unrolling(LLVMValueRef branch, unsigned count)
-{
-    LLVMMetadataRef option = count > 1 ? tbc_loop_option("llvm.loop.unroll.count", tbc_i32(count))
-                                       : tbc_loop_option("llvm.loop.unroll.disable", NULL);
-    tbc_set_loop_options(branch, option, NULL);
-}

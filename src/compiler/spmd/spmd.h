@@ -52,7 +52,4 @@ int64_t tbc_step_stride(LLVMValueRef step);
 
 bool tbc_is_plain_access(LLVMValueRef instruction); // A load or store that no other core is meant to watch.
 
-// Marks the loop whose latch ends in `branch` to be unrolled `count` times; 1 forbids unrolling.
-void tbc_set_unrolling(LLVMValueRef branch, unsigned count);
-
 #endif

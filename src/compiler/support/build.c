@@ -188,11 +188,21 @@ LLVMMetadataRef tbc_loop_option(const char *name, LLVMValueRef value)
     return LLVMMDNodeInContext2(LLVMGetGlobalContext(), parts, value ? 2 : 1);
 }
 
-void tbc_set_loop_options(LLVMValueRef latch, LLVMMetadataRef first, LLVMMetadataRef second)
+void tbc_set_loop_options(LLVMValueRef latch, const LLVMMetadataRef *options, unsigned count)
 {
     LLVMContextRef context = LLVMGetGlobalContext();
-    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(context, NULL, 0), first, second};
-    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, second ? 3 : 2);
+    LLVMMetadataRef *parts = TBC_NEW(LLVMMetadataRef, count + 1);
+    parts[0] = LLVMTemporaryMDNode(context, NULL, 0);
+    for (unsigned i = 0; i < count; i++)
+        parts[i + 1] = options[i];
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, count + 1);
     LLVMMetadataReplaceAllUsesWith(parts[0], loop); // A loop's node starts with itself.
     LLVMSetMetadata(latch, tbc_metadata_kind("llvm.loop"), LLVMMetadataAsValue(context, loop));
+}
+
+void tbc_set_unrolling(LLVMValueRef latch, unsigned count)
+{
+    LLVMMetadataRef option = count > 1 ? tbc_loop_option("llvm.loop.unroll.count", tbc_i32(count))
+                                       : tbc_loop_option("llvm.loop.unroll.disable", NULL);
+    tbc_set_loop_options(latch, &option, 1);
 }

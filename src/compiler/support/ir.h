@@ -128,9 +128,10 @@ void tbc_set_flag(LLVMValueRef instruction, const char *name);
 void tbc_set_invariant(LLVMValueRef load);
 void tbc_set_range(LLVMValueRef instruction, uint32_t first, uint32_t end); // Of its 32-bit result.
 
-// Options such as "llvm.loop.unroll.count", for the loop whose back edge is `latch`. `value` and `second` may be NULL.
+// Options such as "llvm.loop.unroll.count", for the loop whose back edge is `latch`. `value` may be NULL.
 LLVMMetadataRef tbc_loop_option(const char *name, LLVMValueRef value);
-void tbc_set_loop_options(LLVMValueRef latch, LLVMMetadataRef first, LLVMMetadataRef second);
+void tbc_set_loop_options(LLVMValueRef latch, const LLVMMetadataRef *options, unsigned count);
+void tbc_set_unrolling(LLVMValueRef latch, unsigned count); // 1 forbids it.
 
 // pipeline.c: running LLVM.
 
