@@ -2,11 +2,6 @@
 #include <metal_stdlib>
 using namespace metal;
 
-inline uint votes(bool vote)
-{
-    return uint(simd_vote::vote_t(simd_ballot(vote)));
-}
-
 template <uint Count, class Function> void each(Function function)
 {
     if constexpr (Count > 0) {

@@ -5,8 +5,7 @@
 #include "render/encoder.h"
 #include "runtime/resource.h"
 
-enum { SUBPIXELS = 256, SCRATCH_ALIGNMENT = 256, LARGE_PRIMITIVE = 4096 }; // The last is in pixels.
-static const uint64_t most_primitives = 1ULL << 32;
+enum { SCRATCH_ALIGNMENT = 256, LARGE_PRIMITIVE = 4096 }; // The last is in pixels.
 
 // A tile starts small, and grows until there are few enough: each must look through the whole batch.
 typedef struct tiling {
@@ -37,10 +36,23 @@ typedef struct draw {
     tbc_compute_pipeline *setup, *tiles;
 } draw;
 
+// Of MTLDrawPrimitivesIndirectArguments, or its indexed form.
+static size_t indirect_bytes(const tbc_draw_desc *desc)
+{
+    return (desc->indices ? 5 : 4) * sizeof(uint32_t);
+}
+
+static uint32_t corner_count(tbc_primitive kind)
+{
+    if (kind == TBC_PRIMITIVE_POINT)
+        return 1;
+    return kind == TBC_PRIMITIVE_LINE || kind == TBC_PRIMITIVE_LINE_STRIP ? 2 : 3;
+}
+
 static bool check_counts(const tbc_draw_desc *desc, tbc_error **err)
 {
     if (desc->indirect)
-        return tbc_buffer_check_range(desc->indirect, desc->indirect_offset, desc->indices ? 20 : 16, err) &&
+        return tbc_buffer_check_range(desc->indirect, desc->indirect_offset, indirect_bytes(desc), err) &&
                (desc->indirect_offset % 4 == 0 ||
                 tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT,
                          "indirect arguments at offset %zu must lie at a multiple of 4", desc->indirect_offset));
@@ -90,15 +102,15 @@ static bool plan_draw(draw *d, tbc_error **err)
         .start = (uint32_t)desc->start,
         .base_vertex = (uint32_t)desc->start,
         .base_instance = (uint32_t)desc->base_instance,
-        .corners = TBC_MOST_CORNERS - kind / 2,
-        .is_strip = kind % 2,
+        .corners = corner_count(kind),
+        .is_strip = kind == TBC_PRIMITIVE_TRIANGLE_STRIP || kind == TBC_PRIMITIVE_LINE_STRIP,
         .most_primitives = d->encoder->max_indirect_primitives,
     };
     if (!desc->indirect)
         d->plan.most_primitives = tbc_primitives_in(d->plan);
     d->state->is_strip = d->plan.is_strip;
     d->state->index_size = d->state->restart_tag = 0;
-    return (d->plan.most_primitives <= most_primitives ||
+    return (d->plan.most_primitives <= TBC_MOST_PRIMITIVES ||
             tbc_fail(err, TBC_ERROR_LIMIT, "a draw has %llu primitives in all; the limit is 2^32",
                      (unsigned long long)d->plan.most_primitives)) &&
            (!desc->indices || find_indices(d, err));
@@ -121,44 +133,6 @@ static bool count_elements(const draw *d, tbc_error **err)
             length < end ? 0 : (uint32_t)((length - end) / desc->layouts[attribute->buffer_index].stride + 1);
     }
     return true;
-}
-
-// The first pixel whose centre is not before `edge`, kept from `low` to `high`.
-static int32_t first_pixel_from(double edge, size_t low, size_t high)
-{
-    double place = TBC_MAX((double)low, TBC_MIN(edge - 0.5, (double)high));
-    return (int32_t)place + ((int32_t)place < place);
-}
-
-static void place_viewport(const tbc_render_encoder *encoder, tbc_raster_state *state)
-{
-    const tbc_viewport *view = &encoder->viewport;
-    const tbc_scissor *scissor = &encoder->scissor;
-    const double starts[] = {view->x, view->y}, sizes[] = {view->width, view->height};
-    const size_t lows[] = {scissor->x, scissor->y},
-                 highs[] = {scissor->x + scissor->width, scissor->y + scissor->height};
-    for (int axis = 0; axis < 2; axis++) {
-        double start = starts[axis], end = start + sizes[axis];
-        state->centre[axis] = (int32_t)(axis ? encoder->height : encoder->width) / 2;
-        state->scale[axis] = (float)((axis ? -0.5 : 0.5) * SUBPIXELS * sizes[axis]);
-        state->offset[axis] = (float)(SUBPIXELS * ((start + end) / 2 - state->centre[axis]));
-        state->low[axis] = first_pixel_from(TBC_MIN(start, end), lows[axis], highs[axis]);
-        state->high[axis] = first_pixel_from(TBC_MAX(start, end), lows[axis], highs[axis]) - 1;
-    }
-    state->near_depth = (float)view->near_depth;
-    state->far_depth = (float)view->far_depth;
-}
-
-static void set_tests(const tbc_render_encoder *encoder, tbc_raster_state *state)
-{
-    const tbc_depth_stencil_state *given = encoder->depth_stencil;
-    const uint32_t always = TBC_PASS_LESS | TBC_PASS_EQUAL | TBC_PASS_GREATER;
-    state->depth_passes = given ? given->depth_passes : always;
-    state->writes_depth = given && given->writes_depth;
-    for (int i = 0; i < 2; i++) {
-        state->faces[i] = given ? given->faces[i] : (tbc_stencil_face){.passes = always};
-        state->faces[i].reference = encoder->stencil_references[i];
-    }
 }
 
 static void choose_tiles(draw *d)
@@ -239,7 +213,7 @@ static void plan_on_device(const draw *d)
     const tbc_buffer_binding buffers[] = {
         tbc_bind_bytes(encoder, &d->plan, sizeof d->plan),
         tbc_bind_bytes(encoder, &d->index_count, sizeof d->index_count),
-        tbc_bind_range(d->desc.indirect, d->desc.indirect_offset, d->desc.indices ? 20 : 16), d->batches,
+        tbc_bind_range(d->desc.indirect, d->desc.indirect_offset, indirect_bytes(&d->desc)), d->batches,
         tbc_bind_range(commands->verdict, 0, desc.length)};
     tbc_run_chore(encoder, TBC_PLAN_BATCHES, buffers, TBC_COUNT(buffers),
                   (tbc_launch){TBC_LAUNCH_THREADS, {d->batch_count, 1, 1}, {TBC_SIMD_WIDTH, 1, 1}, 0});
@@ -307,8 +281,7 @@ static void record(draw *d)
     tbc_render_encoder *encoder = d->encoder;
     tbc_buffer_binding *vertex = &encoder->vertex.buffers[TBC_BUFFER_SLOTS];
     tbc_buffer_binding *fragment = &encoder->fragment.buffers[TBC_BUFFER_SLOTS];
-    place_viewport(encoder, d->state);
-    set_tests(encoder, d->state);
+    tbc_complete_raster_state(encoder);
     choose_tiles(d);
     if (!lay_out(d, vertex))
         return;

@@ -6,6 +6,7 @@
 #include "runtime/bindings.h"
 
 enum { TBC_MOST_CORNERS = 3 };
+#define TBC_MOST_PRIMITIVES (UINT64_C(1) << 32) // In one draw.
 
 struct tbc_render_pipeline {
     tbc_object object;
@@ -44,6 +45,9 @@ struct tbc_render_encoder {
 // pipeline.c. Borrowed; built when first asked for.
 tbc_compute_pipeline *tbc_render_pipeline_kernel(tbc_render_pipeline *pipeline, tbc_stage stage, uint32_t corners,
                                                  tbc_error **err);
+
+// state.c
+void tbc_complete_raster_state(tbc_render_encoder *encoder);
 
 // pass.c
 bool tbc_pass_open(tbc_render_encoder *encoder, const tbc_render_pass_desc *desc, tbc_error **err);

@@ -123,6 +123,12 @@ static inline tbc_draw_batch tbc_plan_batch(tbc_draw_plan plan, uint32_t number)
 #ifdef __METAL_VERSION__
 constexpr constant uint32_t tbc_restart = ~0U;
 
+// A bit for each lane.
+inline uint32_t votes(bool vote)
+{
+    return (uint32_t)(metal::simd_vote::vote_t)metal::simd_ballot(vote);
+}
+
 // An index of the draw. Past its end they all restart.
 inline uint32_t tbc_index_at(constant tbc_raster_state &state, constant tbc_draw_batch &batch,
                              constant uint16_t *indices, uint32_t position)

@@ -7,7 +7,7 @@
 #include "runtime/resource.h"
 
 enum { CLEARED_COLUMNS = 256 };
-static const uint64_t default_indirect_primitives = 1 << 24, most_indirect_primitives = 1ULL << 32;
+static const uint64_t default_indirect_primitives = 1 << 24;
 
 const char *tbc_target_name(uint32_t number)
 {
@@ -118,7 +118,7 @@ bool tbc_pass_open(tbc_render_encoder *encoder, const tbc_render_pass_desc *desc
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT,
                         "a render pass needs an attachment, or a width and a height of at most %d", TBC_LARGEST_PASS);
     uint64_t most = desc->max_indirect_primitives;
-    if (most > most_indirect_primitives)
+    if (most > TBC_MOST_PRIMITIVES)
         return tbc_fail(err, TBC_ERROR_LIMIT, "max_indirect_primitives is %llu; the limit is 2^32",
                         (unsigned long long)most);
     encoder->max_indirect_primitives = most ? most : default_indirect_primitives;

@@ -11,8 +11,9 @@ typedef struct tbc_program {
     tbc_render_pipeline_desc desc; // Linking fills in the defaults.
     // Only to compile one function: formats are made up to suit it, and every output counts as read.
     bool stands_alone;
-    json_t *vertex_links, *fragment_links;                                // For tbc_function_join.
-    uint32_t clip_distances, perspective_count, smooth_count, flat_count; // Each of the first three includes the last.
+    json_t *vertex_links, *fragment_links; // For tbc_function_join.
+    // Varyings lie in this order. Each of the first three counts includes those before it.
+    uint32_t clip_distances, perspective_count, smooth_count, flat_count;
     uint32_t attributes, float_attributes, vertex_buffers, colors_read, colors_written; // A bit for each.
     bool writes_depth, writes_stencil, writes_sample_mask, writes_second_color, reads_primitive_id;
 } tbc_program;

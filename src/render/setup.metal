@@ -118,11 +118,11 @@ inline void bin(constant tbc_raster_state &state, box tiles, uint thread_number,
 
 #define FETCH(number, buffer, offset, stride, step, rate, ...)                                                         \
     put(TBC_WORD_ATTRIBUTES + 4 * number,                                                                              \
-        fetch<__VA_ARGS__>(vertices_##buffer, offset, stride,                                                    \
-                                 step == PER_VERTEX     ? vertex_id                                                    \
-                                 : step == PER_INSTANCE ? batch.base_instance + instance / rate                        \
-                                                        : 0,                                                           \
-                                 state.elements[number]));
+        fetch<__VA_ARGS__>(vertices_##buffer, offset, stride,                                                          \
+                           step == PER_VERTEX     ? vertex_id                                                          \
+                           : step == PER_INSTANCE ? batch.base_instance + instance / rate                              \
+                                                  : 0,                                                                 \
+                           state.elements[number]));
 
 kernel void set_up(constant tbc_raster_state &state, constant tbc_draw_batch &batch, device record *records,
                    device uint *masks, device uint2 *boxes, constant ushort *indices, constant uint2 *restarts,

@@ -129,12 +129,12 @@ tbc_library *tbc_workshop_library(tbc_error **err)
 // The kernel's own buffers move past the user's slots, and its vertex buffers to the ones that they stand for.
 static void move_slots(const tbc_function *function, size_t own_count, uint32_t vertex_buffers)
 {
-    size_t first_vertices = own_count - (size_t)__builtin_popcount(vertex_buffers);
-    for (size_t i = 0; i < own_count; i++) {
-        tbc_argument *argument = (tbc_argument *)function->reflection->arguments[i];
-        argument->index = i < first_vertices ? TBC_BUFFER_SLOTS + (uint32_t)i : (uint32_t)__builtin_ctz(vertex_buffers);
-        vertex_buffers &= vertex_buffers - (i >= first_vertices);
-    }
+    tbc_argument *const *arguments = (tbc_argument *const *)function->reflection->arguments;
+    uint32_t i = 0;
+    for (; i < own_count - (size_t)__builtin_popcount(vertex_buffers); i++)
+        arguments[i]->index = TBC_BUFFER_SLOTS + i;
+    for (uint32_t left = vertex_buffers; left; left &= left - 1)
+        arguments[i++]->index = (uint32_t)__builtin_ctz(left);
 }
 
 tbc_function *tbc_program_kernel(const tbc_program *program, tbc_stage stage, uint32_t corners, tbc_error **err)

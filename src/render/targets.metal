@@ -71,9 +71,9 @@ struct blend_inputs {
 // In the order of tbc_blend_factor, where each factor is followed by its complement.
 template <uint Factor> float4 blend_factor(blend_inputs in)
 {
-    const float4 factors[] = {float4(0),           in.source, in.source.aaaa, in.destination, in.destination.aaaa,
-                              in.color,            in.color.aaaa, in.second,  in.second.aaaa,
-                              float4(float3(min(in.source.a, 1 - in.destination.a)), 1)};
+    const float4 saturated(float3(min(in.source.a, 1 - in.destination.a)), 1);
+    const float4 factors[] = {float4(0), in.source,     in.source.aaaa, in.destination, in.destination.aaaa,
+                              in.color,  in.color.aaaa, in.second,      in.second.aaaa, saturated};
     return Factor % 2 ? factors[(Factor - 1) / 2] : 1 - factors[(Factor - 1) / 2];
 }
 

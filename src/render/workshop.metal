@@ -45,7 +45,7 @@ kernel void find_restarts(constant tbc_raster_state &state, constant tbc_draw_ba
     if (position >= batch.vertex_count)
         return;
     const bool restarts_here = tbc_index_at(state, batch, indices, position) == tbc_restart;
-    const uint mask = uint(simd_vote::vote_t(simd_ballot(restarts_here)));
+    const uint mask = votes(restarts_here);
     if (position % 32 != 0)
         return;
     restarts[2 + position / 32 * 2] = mask;
@@ -62,7 +62,7 @@ kernel void carry_restarts(constant tbc_raster_state &state, constant tbc_draw_b
     for (uint first = 0, carried = 0; first < words; first += 32) {
         const uint word = first + lane, mask = word < words ? restarts[2 * word] : 0;
         const uint after = mask ? 32 * word + 32 - clz(mask) : 0;
-        const uint earlier = uint(simd_vote::vote_t(simd_ballot(mask != 0))) & ((1u << lane) - 1);
+        const uint earlier = votes(mask != 0) & ((1u << lane) - 1);
         const uint nearest = simd_shuffle(after, earlier ? 31 - clz(earlier) : 0);
         if (word < words)
             restarts[2 * word + 1] = earlier ? nearest : carried;
