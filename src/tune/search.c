@@ -13,6 +13,8 @@ static const double SHORTEST_TURN = 1e-3; // Seconds; quick kernels run several 
 // grow with the noise once that is more than quiet.
 static const double FIRST_MARGIN = 0.8, FIRST_SHARE = 0.6, QUIET_NOISE = 0.25;
 
+static const tbc_tolerance default_tolerance = {.relative = 1e-5, .absolute = 1e-6};
+
 static bool commit_and_wait(tbc_command_buffer *commands, bool recorded, tbc_error **err)
 {
     if (recorded)
@@ -20,14 +22,15 @@ static bool commit_and_wait(tbc_command_buffer *commands, bool recorded, tbc_err
     return recorded && tbc_command_buffer_wait(commands, err);
 }
 
+// `trial` is the one that runs next, or NULL at the end.
 static bool restore(const tbc_tuner *tuner, const tbc_trial *trial, tbc_error **err)
 {
     tbc_command_buffer *commands = tbc_command_buffer_create(tuner->queue, NULL, err);
+    if (!commands)
+        return false;
     tbc_watched_restore(tuner->watched, commands);
-    bool ok = commands && commit_and_wait(commands,
-                                          !trial || !tuner->desc.restore ||
-                                              tuner->desc.restore(trial, commands, tuner->desc.user, err),
-                                          err);
+    bool recorded = !trial || !tuner->desc.restore || tuner->desc.restore(trial, commands, tuner->desc.user, err);
+    bool ok = commit_and_wait(commands, recorded, err);
     tbc_release(commands);
     return ok;
 }
@@ -58,8 +61,8 @@ static bool verify(const tbc_tuner *tuner, const tbc_trial *trial, tbc_error **e
     if (tuner->desc.verify)
         return tuner->desc.verify(trial, tuner->desc.user, err);
     tbc_tolerance tolerance = {tuner->desc.relative_tolerance, tuner->desc.absolute_tolerance};
-    return tbc_watched_check(tuner->watched,
-                             tolerance.relative || tolerance.absolute ? tolerance : (tbc_tolerance){1e-5, 1e-6}, err);
+    bool is_given = tolerance.relative || tolerance.absolute;
+    return tbc_watched_check(tuner->watched, is_given ? tolerance : default_tolerance, err);
 }
 
 static void take_turn(const tbc_tuner *tuner, size_t index, size_t round)

@@ -33,21 +33,23 @@ tbc_tuner *tbc_tuner_create_sized(tbc_queue *queue, const tbc_tuner_desc *given,
 
 TBC_DEFINE_REFERENCES(tbc_tuner)
 
-static void *add(tbc_tuner *tuner, size_t size, tbc_error **err)
+static void *allocate_part(tbc_tuner *tuner, size_t size, tbc_error **err)
 {
     if (!tbc_require(tuner, "the tuner", err))
         return NULL;
-    void *memory = tuner->has_run ? NULL : tbc_arena_array(&tuner->arena, 1, size);
-    if (tuner->has_run)
+    if (tuner->has_run) {
         tbc_fail(err, TBC_ERROR_INVALID_STATE, "the tuner has already run; make a new one");
-    else if (!memory)
+        return NULL;
+    }
+    void *memory = tbc_arena_array(&tuner->arena, 1, size);
+    if (!memory)
         tbc_fail_memory(err);
     return memory;
 }
 
 static bool watch(tbc_tuner *tuner, tbc_buffer *buffer, tbc_scalar scalar, tbc_texture *texture, tbc_error **err)
 {
-    tbc_watched *watched = add(tuner, sizeof *watched, err);
+    tbc_watched *watched = allocate_part(tuner, sizeof *watched, err);
     if (!watched)
         return false;
     *watched = (tbc_watched){
@@ -72,7 +74,7 @@ bool tbc_tuner_watch_texture(tbc_tuner *tuner, tbc_texture *texture, tbc_error *
 // A pipeline for each trial, so that none meets the cap on a pipeline's variants.
 static bool add_trial(tbc_tuner *tuner, const tbc_candidate_desc *desc, tbc_size group_size, tbc_error **err)
 {
-    tbc_entrant *entrant = add(tuner, sizeof *entrant, err);
+    tbc_entrant *entrant = allocate_part(tuner, sizeof *entrant, err);
     if (!entrant)
         return false;
     tbc_text_append(&tuner->entrants, (const void *)&entrant, sizeof(tbc_entrant *));

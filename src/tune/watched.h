@@ -16,8 +16,9 @@ typedef struct tbc_watched {
 // Each takes the whole list.
 bool tbc_watched_save(tbc_watched *list, tbc_command_buffer *commands, tbc_error **err);
 void tbc_watched_restore(const tbc_watched *list, tbc_command_buffer *commands);
-bool tbc_watched_check(tbc_watched *list, tbc_tolerance for_floats,
-                       tbc_error **err); // The first call takes the reference.
 void tbc_watched_free(tbc_watched *list);
+
+// The first call takes the reference.
+bool tbc_watched_check(tbc_watched *list, tbc_tolerance for_floats, tbc_error **err);
 
 #endif

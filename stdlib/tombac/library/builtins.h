@@ -45,9 +45,9 @@ __TBC_SIMD_BUILTIN(sum) __TBC_SIMD_BUILTIN(product) __TBC_SIMD_BUILTIN(min) __TB
 __TBC_SIMD_BUILTIN(and) __TBC_SIMD_BUILTIN(or) __TBC_SIMD_BUILTIN(xor)
 __TBC_SIMD_BUILTIN(prefix_inclusive_sum) __TBC_SIMD_BUILTIN(prefix_exclusive_sum)
 __TBC_SIMD_BUILTIN(prefix_inclusive_product) __TBC_SIMD_BUILTIN(prefix_exclusive_product)
-    // clang-format on
+// clang-format on
 
-    __TBC_INLINE inline float __metal_simd_xor(float data)
+__TBC_INLINE inline float __metal_simd_xor(float data)
 {
     return as_type<float>(metal::simd_xor(as_type<uint>(data)));
 }

@@ -70,6 +70,7 @@ template <class U, class A> using lanes_like = typename vector_in<all_scalars, A
 #define __TBC_CALL_1(f, lane) (f)(a lane)
 #define __TBC_CALL_2(f, lane) (f)(a lane, b lane)
 #define __TBC_CALL_3(f, lane) (f)(a lane, b lane, c lane)
+#define __TBC_CALL_WITH(f, lane) f(a lane, b) // The same `b` for every lane.
 
 #define __TBC_VECTOR(set) __tbc::vector_for<__tbc::set, A>
 #define __TBC_SCALAR(set) __tbc::scalar_for<__tbc::set, A>

@@ -16,8 +16,6 @@ __TBC_INLINE inline uint own_lane()
     return __tbc_builtin(TBC_BUILTIN_LANE);
 }
 
-#define __TBC_CALL_WITH(f, lane) f(a lane, b)
-
 template <class T> __TBC_INLINE unpacked<T> shuffle(T a, uint b)
 {
     if constexpr (shape<T>::is_vector) {

@@ -138,8 +138,8 @@ template <class Color, metal::access A, geometry Geometry, class... Index> class
         place found;
         // A format of another size would be overrun.
         const bool fits = TBC_LAYOUT_BYTES(__tbc_record_state(__record)) == sizeof(scalar);
-        return locate(__record, position_of(coord, index..., 0), true, found) && fits ? &found.as<metal::atomic<scalar>>()
-                                                                                : nullptr;
+        const bool inside = locate(__record, position_of(coord, index..., 0), true, found);
+        return inside && fits ? &found.as<metal::atomic<scalar>>() : nullptr;
     }
 
   public:
