@@ -2,7 +2,7 @@
 
 import ctypes
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,15 @@ import numpy as np
 
 from . import _device, _dlpack
 from ._arrays import NDArray, describe, view
+from ._buffer import Buffer, host_array, resident
 from ._check import checked_device
 from ._device import Device, DeviceLike
 from ._errors import ArgumentError, call
-from ._native import Handle, Type, c, declare, struct
-from ._resources import Buffer, Sampler, Texture
+from ._formats import HALF
+from ._native import Handle, c, declare, listed, struct
+from ._reflection import KINDS, WRITE, Type
+from ._sampler import Sampler
+from ._texture import Texture
 
 declare(
     "bindings",
@@ -33,8 +37,8 @@ declare(
 )
 _Binding = struct("tbc_binding", "name:s kind:i index:I type:p access:I nested:b required:b bound:b")
 
-_HALF = 10  # The first tbc_scalar that is no integer.
-_WRITE, _SAMPLER, _THREADGROUP = 2, 2, 3
+_TEXTURE, _SAMPLER, _THREADGROUP = map(KINDS.index, ("texture", "sampler", "threadgroup"))
+_COLOR = 5  # Of tbc_binding_kind.
 BORROW, IN_PLACE, READ_ONLY, RAW, NUMBERS = 1, 2, 4, 8, 16  # tbc_bind_flags
 _OBJECTS = (Buffer, Texture, Sampler)
 _ON_THE_HOST = (np.ndarray, int, float, str)
@@ -58,7 +62,7 @@ def _home_of(values: Iterable[Any]) -> Device | None:
             found = _home_of(value.values())
         elif isinstance(value, list | tuple):
             found = _home_of(value)
-        elif hasattr(value, "__dlpack_device__") and (gpu := _dlpack.gpu_of(value)):
+        elif gpu := _dlpack.gpu_of(value):
             found = _device.device(gpu)
         if found:
             return found
@@ -107,15 +111,10 @@ class Bindings(Handle):
         elif value is not None:
             self._set_other(name, value)
 
-    def places(self) -> Iterator[Any]:
-        index = 0
-        while address := c.bindings_at(self, index):
-            yield _Binding.from_address(address)
-            index += 1
-
     def written_names(self) -> list[bytes]:
-        resources = (place for place in self.places() if place.kind not in (_SAMPLER, _THREADGROUP))
-        return [place.name for place in resources if place.bound and place.access & _WRITE]
+        places = map(_Binding.from_address, listed(c.bindings_at, self))
+        resources = (place for place in places if place.kind not in (_SAMPLER, _THREADGROUP))
+        return [place.name for place in resources if place.bound and place.access & WRITE]
 
     def restore(self) -> None:
         """Give the copies their originals' contents again."""
@@ -132,6 +131,10 @@ class Bindings(Handle):
         return _Binding.from_address(call(c.bindings_find, self, name))
 
     def _set_object(self, name: bytes, value: Buffer | Texture | Sampler) -> None:
+        if isinstance(value, Buffer) and len(value.shape) > 1 and self._place(name).kind in (_TEXTURE, _COLOR):
+            value = Texture.over(value)
+        if not isinstance(value, Sampler):
+            value._settle()
         self._kept.append(given := value)
         if value.device != self._device or not self._in_place:
             value = self._stand_in(name, value)
@@ -139,21 +142,21 @@ class Bindings(Handle):
             try:
                 call(c.bindings_set_buffer, self, name, value, 0, ctypes.byref(value._holds))
             except ArgumentError as misfit:
-                if not isinstance(given, Buffer) or given._owner:
+                if not isinstance(given, Buffer) or given._borrowed:
                     raise
                 self._set_converted(name, given, misfit)
             return
         if isinstance(value, Texture) and value._may_be_integer and self._wants_integers(name):
-            value = value._as_integers()
+            value = value.view(value.format.replace("norm", "int"))
         call(getattr(c, f"bindings_set_{value._kind}"), self, name, value)
 
     def _wants_integers(self, name: bytes) -> bool:
-        return bool(Type.from_address(self._place(name).type).scalar < _HALF)
+        return bool(Type.from_address(self._place(name).type).scalar < HALF)
 
     def _set_converted(self, name: bytes, buffer: Buffer, misfit: ArgumentError) -> None:
         array = buffer.numpy()
         self.set(name, array)
-        if self._place(name).access & _WRITE:
+        if self._place(name).access & WRITE:
             self._converted.append((buffer, array))
         warnings.warn(f"{misfit}; each call converts it through the host", RuntimeWarning, stacklevel=6)
 
@@ -162,7 +165,7 @@ class Bindings(Handle):
             raise ArgumentError(f"'{name.decode()}' lies on {value.device.id}, but the call is for {self._device.id}")
         if value not in self._copies:
             self._copies[value] = value._copy_on(self._device)
-        if self._place(name).access & _WRITE and not isinstance(value, Sampler):
+        if self._place(name).access & WRITE and not isinstance(value, Sampler):
             self._written.add(value)
         return self._copies[value]
 
@@ -185,7 +188,7 @@ class Bindings(Handle):
             array = np.frombuffer(value, np.uint8)
             self._set_view(name, describe(array.ctypes.data, None, array.shape), array, array.flags.writeable)
         elif hasattr(value, "__dlpack__"):
-            self._set_foreign(name, _dlpack.read(value))
+            self.set(name, resident(value) if _dlpack.gpu_of(value) else host_array(value))
         else:
             self._set_array_like(name, value)
 
@@ -196,12 +199,6 @@ class Bindings(Handle):
             return
         for index, item in reversed(list(enumerate(items))):  # The last gives a buffer its size at once.
             self.set(b"%s[%d]" % (name, index), item)
-
-    def _set_foreign(self, name: bytes, foreign: _dlpack.Foreign) -> None:
-        if foreign.gpu:
-            self.set(name, Buffer._wrap(foreign))
-        else:
-            self._set_view(name, foreign.view(), foreign, foreign.writable)
 
     def _set_array_like(self, name: bytes, value: Any) -> None:
         """Only the buffer protocol promises that NumPy sees the object's own memory."""

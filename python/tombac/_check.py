@@ -8,9 +8,10 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from ._device import Device
-from ._errors import CheckError, Finding, call
+from ._errors import CheckError, Diagnostic, Finding, call
 from ._native import c, declare, desc, struct, text
 
 declare("device", open_checked_sized="p:pze", take_findings="p:pe")
@@ -18,7 +19,7 @@ declare("findings", release="v:p", text="s:pi")
 declare("", finding_kinds_parse="b:spe")
 _CheckDesc = struct("tbc_check_desc", "ignored:I baseline:s")
 
-_PLAIN, _JSON = 0, 1
+_PLAIN, _JSON, _SARIF = range(3)
 
 checked_device: contextvars.ContextVar[Device | None] = contextvars.ContextVar("checked_device", default=None)
 
@@ -32,17 +33,25 @@ class CheckWarning(UserWarning):
 
 @dataclass
 class Check:
-    """`findings`, warnings included, are there when the block has ended."""
+    """When the block has ended, it has the `findings`, warnings included; and those as a baseline's JSON, and SARIF."""
 
     device: Device
     findings: list[Finding] = field(default_factory=list)
+    json: str = field(default="", repr=False)
+    sarif: str = field(default="", repr=False)
+
+
+def _read_note(note: dict[str, Any]) -> Diagnostic:
+    return Diagnostic("note", note["file"], note["line"], note["column"], note["message"], note["source"])
 
 
 def _take_findings(result: Check) -> str:
     taken = call(c.device_take_findings, result.device)
     try:
         for found in json.loads(c.findings_text(taken, _JSON))["findings"]:
+            found["notes"] = tuple(map(_read_note, found["notes"]))
             result.findings.append(Finding(**{name: found[name] for name in Finding.__dataclass_fields__}))
+        result.json, result.sarif = (text(c.findings_text(taken, form)) for form in (_JSON, _SARIF))
         return text(c.findings_text(taken, _PLAIN))
     finally:
         c.findings_release(taken)

@@ -1,94 +1,83 @@
-"""Queues, command buffers, encoders and events: Metal's objects, for work that should not wait after each call."""
+"""Queues, command buffers and events: Metal's objects, for work that should not wait after each call."""
 
 from __future__ import annotations
 
 import contextlib
-import ctypes
-import itertools
-import os
+import math
+import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
-
-import numpy as np
-import numpy.typing as npt
+from dataclasses import dataclass
 
 from . import _device
-from ._device import Device, DeviceLike, SizeLike, to_size
-from ._errors import Error, call, exception_for
-from ._native import Handle, Size, c, declare, desc, struct, text
+from ._device import Device, DeviceLike
+from ._encoders import BlitEncoder, ComputeEncoder
+from ._errors import Error, call, exception_for, handle
+from ._native import Handle, Lifeline, c, declare, desc, label_of, struct, text
+from ._render_encoder import AttachmentLike, Attachments, RenderEncoder, describe_pass
+from ._timing import Timing, read_timings
 
-if TYPE_CHECKING:
-    from ._library import ComputePipeline
-    from ._resources import Buffer, Sampler, Texture
-
-declare("queue", create_sized="p:ppze", release="v:p")
+declare("queue", create_sized="p:ppze", release="v:p", release_scratch="v:p")
 declare("event", create="p:e", release="v:p", value="z:p", signal="v:pz", wait="b:pzd")
-declare("trace", start="b:se", stop="b:e")
 declare(
     "command_buffer",
     create_sized="p:ppze",
     release="v:p",
+    add_scheduled_handler="v:ppp",
     add_completed_handler="v:ppp",
+    set_log_handler="v:ppp",
     signal_event="v:ppz",
     wait_for_event="v:ppz",
+    push_debug_group="v:ps",
+    pop_debug_group="v:p",
     enqueue="v:p",
     commit="v:p",
     cancel="v:p",
     wait="b:pe",
     wait_for="b:pd",
+    wait_until_scheduled="v:p",
     status="i:p",
     error="p:p",
     start_time="d:p",
     end_time="d:p",
-    timing_count="z:p",
     timing="p:pz",
+    encoder_timing="p:pz",
 )
-declare(
-    "compute_encoder",
-    begin_sized="p:ppz",
-    end="v:p",
-    set_pipeline="v:pp",
-    set_buffer="v:ppzI",
-    set_bytes="v:ppzI",
-    set_texture="v:ppI",
-    set_sampler="v:ppI",
-    set_threadgroup_memory_length="v:pzI",
-    use_buffer="v:ppI",
-    use_texture="v:ppI",
-    dispatch_threads="v:pSS",
-    dispatch_threadgroups="v:pSS",
-    dispatch_indirect="v:ppzS",
-    memory_barrier="v:p",
-)
-declare(
-    "blit_encoder",
-    begin_sized="p:ppz",
-    end="v:p",
-    copy_buffer="v:ppzpzz",
-    copy_texture="v:ppp",
-    copy_buffer_to_texture="v:ppzzzpp",
-    copy_texture_to_buffer="v:ppppzzz",
-    fill_buffer="v:ppzzB",
-    clear_texture="v:pp",
-    generate_mipmaps="v:pp",
-)
+declare("", **{f"{kind}_encoder_begin_sized": "p:ppz" for kind in ("compute", "blit", "render")})
+_QueueDesc = struct("tbc_queue_desc", "max_command_buffers:z label:s")
 _CommandBufferDesc = struct("tbc_command_buffer_desc", "timeout:d time_commands:b label:s")
 _ComputeEncoderDesc = struct("tbc_compute_encoder_desc", "concurrent:b label:s")
-_Timing = struct("tbc_timing", "name:s category:s start:d end:d")
+_BlitEncoderDesc = struct("tbc_blit_encoder_desc", "label:s")
 
 _STATUSES = ("not_enqueued", "enqueued", "committed", "scheduled", "completed", "error")
-_READ_WRITE = 3
+_LOG_LEVELS = ("debug", "info", "default", "error", "fault")
 POLL_SECONDS = 0.1  # Python handles signals only between calls.
 
-_handlers: dict[int, Callable[[], object]] = {}
-_handler_keys = itertools.count(1)
+
+@dataclass(frozen=True)
+class LogMessage:
+    """What a kernel printed with os_log."""
+
+    level: str
+    subsystem: str
+    category: str
+    message: str
 
 
-def _run_handler(_commands: int, key: int) -> None:
-    _handlers.pop(key)()
+def _pass_on(level: int, subsystem: bytes, category: bytes, message: bytes, key: int) -> None:
+    _handlers[key](LogMessage(_LOG_LEVELS[level], text(subsystem), text(category), text(message)))
 
 
-_HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(_run_handler)
+_handlers = Lifeline()
+_HANDLER = Lifeline.callback(lambda _commands, key: _handlers.pop(key)(), "pp")
+_LOG_HANDLER = Lifeline.callback(_pass_on, "isssp")
+
+
+def _poll(done: Callable[[float], bool], timeout: float | None) -> bool:
+    deadline = math.inf if timeout is None else time.monotonic() + timeout
+    while not done(min(max(deadline - time.monotonic(), 0), POLL_SECONDS)):
+        if time.monotonic() >= deadline:
+            return False
+    return True
 
 
 class Event(Handle):
@@ -108,101 +97,7 @@ class Event(Handle):
 
     def wait(self, value: int, timeout: float | None = None) -> bool:
         """Whether it reached `value` in time."""
-        while timeout is None and not c.event_wait(self, value, POLL_SECONDS):
-            pass
-        return bool(c.event_wait(self, value, timeout or 0))
-
-
-AnEncoder = TypeVar("AnEncoder", bound="Encoder")
-
-
-class Encoder:
-    """Ends with its `with` block. A mistake sticks to the command buffer, whose `wait` raises it."""
-
-    _kind = ""
-
-    def __init__(self, commands: CommandBuffer, handle: int | None) -> None:
-        self._commands = commands
-        self._as_parameter_ = handle
-
-    def end(self) -> None:
-        getattr(c, f"{self._kind}_end")(self)
-
-    def __enter__(self: AnEncoder) -> AnEncoder:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.end()
-
-
-class ComputeEncoder(Encoder):
-    _kind = "compute_encoder"
-
-    def set_pipeline(self, pipeline: ComputePipeline) -> None:
-        c.compute_encoder_set_pipeline(self, pipeline)
-
-    def set_buffer(self, buffer: Buffer, offset: int, index: int) -> None:
-        c.compute_encoder_set_buffer(self, buffer, offset, index)
-
-    def set_bytes(self, value: bytes | npt.NDArray[Any] | np.generic, index: int) -> None:
-        data = value if isinstance(value, bytes) else value.tobytes()
-        c.compute_encoder_set_bytes(self, data, len(data), index)
-
-    def set_texture(self, texture: Texture, index: int) -> None:
-        c.compute_encoder_set_texture(self, texture, index)
-
-    def set_sampler(self, sampler: Sampler, index: int) -> None:
-        c.compute_encoder_set_sampler(self, sampler, index)
-
-    def set_threadgroup_memory_length(self, length: int, index: int) -> None:
-        c.compute_encoder_set_threadgroup_memory_length(self, length, index)
-
-    def use_resource(self, resource: Buffer | Texture) -> None:
-        """Declare what kernels reach through an argument buffer."""
-        getattr(c, f"compute_encoder_use_{resource._kind}")(self, resource, _READ_WRITE)
-
-    def dispatch_threads(self, threads: SizeLike, group_size: SizeLike | None = None) -> None:
-        size = Size() if group_size is None else to_size(group_size, "group_size")
-        c.compute_encoder_dispatch_threads(self, to_size(threads, "threads"), size)
-
-    def dispatch_threadgroups(self, groups: SizeLike, group_size: SizeLike) -> None:
-        c.compute_encoder_dispatch_threadgroups(self, to_size(groups, "groups"), to_size(group_size, "group_size"))
-
-    def dispatch_indirect(self, groups: Buffer, offset: int, group_size: SizeLike) -> None:
-        c.compute_encoder_dispatch_indirect(self, groups, offset, to_size(group_size, "group_size"))
-
-    def memory_barrier(self) -> None:
-        c.compute_encoder_memory_barrier(self)
-
-
-class BlitEncoder(Encoder):
-    """The source comes first."""
-
-    _kind = "blit_encoder"
-
-    def copy_buffer(
-        self, source: Buffer, target: Buffer, length: int | None = None, source_offset: int = 0, target_offset: int = 0
-    ) -> None:
-        length = source.nbytes - source_offset if length is None else length
-        c.blit_encoder_copy_buffer(self, source, source_offset, target, target_offset, length)
-
-    def copy_texture(self, source: Texture, target: Texture) -> None:
-        c.blit_encoder_copy_texture(self, source, target)
-
-    def copy_buffer_to_texture(self, source: Buffer, target: Texture, offset: int = 0) -> None:
-        c.blit_encoder_copy_buffer_to_texture(self, source, offset, 0, 0, target, None)
-
-    def copy_texture_to_buffer(self, source: Texture, target: Buffer, offset: int = 0) -> None:
-        c.blit_encoder_copy_texture_to_buffer(self, source, None, target, offset, 0, 0)
-
-    def fill_buffer(self, buffer: Buffer, byte: int = 0) -> None:
-        c.blit_encoder_fill_buffer(self, buffer, 0, buffer.nbytes, byte)
-
-    def clear_texture(self, texture: Texture) -> None:
-        c.blit_encoder_clear_texture(self, texture)
-
-    def generate_mipmaps(self, texture: Texture) -> None:
-        c.blit_encoder_generate_mipmaps(self, texture)
+        return _poll(lambda seconds: c.event_wait(self, value, seconds), timeout)
 
 
 class CommandBuffer(Handle):
@@ -211,27 +106,60 @@ class CommandBuffer(Handle):
     _kind = "command_buffer"
 
     def __init__(self, queue: Queue, *, timeout: float = 0, time_commands: bool = False, label: str = "") -> None:
-        described = _CommandBufferDesc(timeout, time_commands, label.encode() or None)
-        self._adopt(call(c.command_buffer_create_sized, queue, *desc(described)))
+        self.queue = queue
+        described = _CommandBufferDesc(timeout, time_commands, label_of(label))
+        self._adopt(call(c.command_buffer_create_sized, handle(queue, "queue"), *desc(described)))
 
     def compute_encoder(self, *, concurrent: bool = False, label: str = "") -> ComputeEncoder:
-        described = _ComputeEncoderDesc(concurrent, label.encode() or None)
+        described = _ComputeEncoderDesc(concurrent, label_of(label))
         return ComputeEncoder(self, c.compute_encoder_begin_sized(self, *desc(described)))
 
-    def blit_encoder(self) -> BlitEncoder:
-        return BlitEncoder(self, c.blit_encoder_begin_sized(self, None, 0))
+    def blit_encoder(self, *, label: str = "") -> BlitEncoder:
+        return BlitEncoder(self, c.blit_encoder_begin_sized(self, *desc(_BlitEncoderDesc(label_of(label)))))
+
+    def render_encoder(
+        self,
+        colors: Attachments = (),
+        depth: AttachmentLike | None = None,
+        stencil: AttachmentLike | None = None,
+        *,
+        width: int = 0,
+        height: int = 0,
+        max_indirect_primitives: int = 0,
+        label: str = "",
+    ) -> RenderEncoder:
+        """`colors` is one target, or several by slot. A bare Texture is loaded and stored."""
+        limits = {"width": width, "height": height, "max_indirect_primitives": max_indirect_primitives}
+        described = describe_pass(colors, depth, stencil, **limits, label=label_of(label))
+        return RenderEncoder(self, c.render_encoder_begin_sized(self, *desc(described)))
+
+    def add_scheduled_handler(self, handler: Callable[[CommandBuffer], object]) -> None:
+        c.command_buffer_add_scheduled_handler(self, _HANDLER, _handlers.keep(lambda: handler(self)))
 
     def add_completed_handler(self, handler: Callable[[CommandBuffer], object]) -> None:
         """It runs on one of the queue's threads, and must not wait for that queue."""
-        key = next(_handler_keys)
-        _handlers[key] = lambda: handler(self)
-        c.command_buffer_add_completed_handler(self, _HANDLER, key)
+        c.command_buffer_add_completed_handler(self, _HANDLER, _handlers.keep(lambda: handler(self)))
+
+    def set_log_handler(self, handler: Callable[[LogMessage], object]) -> None:
+        """Without one, what kernels print with os_log goes to stderr."""
+        key = _handlers.keep(handler)
+        c.command_buffer_set_log_handler(self, _LOG_HANDLER, key)
+        self.add_completed_handler(lambda _: _handlers.pop(key))
 
     def signal_event(self, event: Event, value: int) -> None:
-        c.command_buffer_signal_event(self, event, value)
+        c.command_buffer_signal_event(self, handle(event, "event"), value)
 
     def wait_for_event(self, event: Event, value: int) -> None:
-        c.command_buffer_wait_for_event(self, event, value)
+        c.command_buffer_wait_for_event(self, handle(event, "event"), value)
+
+    @contextlib.contextmanager
+    def debug_group(self, name: str) -> Iterator[None]:
+        """Names the block's commands in timings and traces."""
+        c.command_buffer_push_debug_group(self, name.encode())
+        try:
+            yield
+        finally:
+            c.command_buffer_pop_debug_group(self)
 
     def enqueue(self) -> None:
         c.command_buffer_enqueue(self)
@@ -254,9 +182,16 @@ class CommandBuffer(Handle):
 
     def wait(self) -> None:
         """Return once it has finished and its handlers have run, or raise its error."""
-        while c.command_buffer_status(self) and not c.command_buffer_wait_for(self, POLL_SECONDS):
-            pass
+        if c.command_buffer_status(self):
+            self.wait_for(None)
         call(c.command_buffer_wait, self)
+
+    def wait_for(self, timeout: float | None) -> bool:
+        """Whether it finished in time."""
+        return _poll(lambda seconds: c.command_buffer_wait_for(self, seconds), timeout)
+
+    def wait_until_scheduled(self) -> None:
+        c.command_buffer_wait_until_scheduled(self)
 
     @property
     def status(self) -> str:
@@ -268,16 +203,32 @@ class CommandBuffer(Handle):
         return exception_for(error) if error else None
 
     @property
+    def start_time(self) -> float:
+        """When the device began, on the clock of `time.monotonic`; 0 until it has finished."""
+        return float(c.command_buffer_start_time(self))
+
+    @property
+    def end_time(self) -> float:
+        return float(c.command_buffer_end_time(self))
+
+    @property
     def seconds(self) -> float:
         """The device's time, once it has finished."""
-        return float(c.command_buffer_end_time(self) - c.command_buffer_start_time(self))
+        return self.end_time - self.start_time
+
+    @property
+    def command_timings(self) -> list[Timing]:
+        """Of each dispatch and blit, with `time_commands`."""
+        return read_timings(c.command_buffer_timing, self)
+
+    @property
+    def encoder_timings(self) -> list[Timing]:
+        return read_timings(c.command_buffer_encoder_timing, self)
 
     @property
     def timings(self) -> list[tuple[str, float]]:
-        """The name and seconds of each dispatch and blit, with `time_commands`."""
-        count = c.command_buffer_timing_count(self)
-        found = [_Timing.from_address(c.command_buffer_timing(self, index)) for index in range(count)]
-        return [(text(timing.name), timing.end - timing.start) for timing in found]
+        """Just the name and the seconds of each command."""
+        return [(timing.name, timing.seconds) for timing in self.command_timings]
 
     def __enter__(self) -> CommandBuffer:
         return self
@@ -293,12 +244,17 @@ class Queue(Handle):
 
     _kind = "queue"
 
-    def __init__(self, device: DeviceLike = None) -> None:
+    def __init__(self, device: DeviceLike = None, *, max_command_buffers: int = 0, label: str = "") -> None:
+        """Making a command buffer waits while `max_command_buffers`, by default 64, are committed and unfinished."""
         self.device = _device.device(device)
-        self._adopt(call(c.queue_create_sized, self.device, None, 0))
+        self._adopt(call(c.queue_create_sized, self.device, *desc(_QueueDesc(max_command_buffers, label_of(label)))))
 
     def command_buffer(self, *, timeout: float = 0, time_commands: bool = False, label: str = "") -> CommandBuffer:
         return CommandBuffer(self, timeout=timeout, time_commands=time_commands, label=label)
+
+    def release_scratch(self) -> None:
+        """Free the memory that it keeps for the parallel primitives."""
+        c.queue_release_scratch(self)
 
 
 _queues: dict[int, Queue] = {}
@@ -307,13 +263,3 @@ _queues: dict[int, Queue] = {}
 def queue_of(device: Device) -> Queue:
     """The one that calls to kernels use."""
     return _queues.get(device._as_parameter_) or _queues.setdefault(device._as_parameter_, Queue(device))
-
-
-@contextlib.contextmanager
-def trace(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Record every command in the block as Chrome trace events, which Perfetto opens."""
-    call(c.trace_start, os.fsencode(path))
-    try:
-        yield
-    finally:
-        call(c.trace_stop)

@@ -1,14 +1,15 @@
 """Devices, and the sizes of grids."""
 
+import difflib
 import operator
 import os
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 from ._errors import ArgumentError, call
-from ._native import Handle, Size, c, declare, struct, text
+from ._native import Handle, Size, c, declare, listed, struct, text
 
-declare("device", count="z:", id="s:z", open="p:se", release="v:p", get_info="p:p", allocated_size="z:p")
+declare("device", id="s:z", open="p:se", release="v:p", get_info="p:p", allocated_size="z:p")
 _Info = struct(
     "tbc_device_info",
     "id:s name:s target:s is_gpu:b unified_memory:b cores:I simd_width:I max_threads_per_threadgroup:I "
@@ -22,21 +23,16 @@ class Device(Handle):
     _kind = "device"
 
     def __init__(self, name: str | None = None) -> None:
-        self._describe(call(c.device_open, name.encode() if name else None))
+        self._adopt(call(c.device_open, name.encode() if name else None))
 
-    @classmethod
-    def _of(cls, handle: int) -> "Device":
-        made = cls.__new__(cls)
-        made._describe(handle)
-        return made
-
-    def _describe(self, handle: int) -> None:
-        self._adopt(handle)
+    def _adopt(self, handle: int) -> None:
+        super()._adopt(handle)
         info = _Info.from_address(c.device_get_info(self))
         self.id = text(info.id)
         self.name = text(info.name)
         self.target = text(info.target)
         self.is_gpu: bool = info.is_gpu
+        self.unified_memory: bool = info.unified_memory
         self.cores: int = info.cores
         self.simd_width: int = info.simd_width
         self.max_threads_per_threadgroup: int = info.max_threads_per_threadgroup
@@ -76,24 +72,35 @@ def device(name: DeviceLike = None) -> Device:
 
 def devices() -> list[Device]:
     """Those present, the CPU first."""
-    return [device(text(c.device_id(index))) for index in range(c.device_count())]
+    return [device(text(name)) for name in listed(c.device_id)]
 
 
-def to_size(size: Any, what: str) -> Any:
+def to_size(size: Any, what: str, missing: int = 1) -> Any:
     """A tbc_size from a number, or from up to three with the width first."""
     if type(size) is int and 0 <= size < 2**64:
-        return Size(size, 1, 1)
+        return Size(size, missing, missing)
     try:
         axes = [operator.index(axis) for axis in (size if hasattr(size, "__len__") else [size])]
     except TypeError:
         axes = []
     if not 1 <= len(axes) <= 3 or not all(0 <= axis < 2**64 for axis in axes):
         raise ArgumentError(f"{what} takes one to three whole numbers from 0, width first, not {size!r}")
-    return Size(*axes, *[1] * (3 - len(axes)))
+    return Size(*axes, *[missing] * (3 - len(axes)))
+
+
+def to_origin(origin: SizeLike) -> Any:
+    """A tbc_origin has the layout of a tbc_size."""
+    return to_size(origin, "origin", missing=0)
+
+
+def from_size(size: Any) -> tuple[int, int, int]:
+    return size.width, size.height, size.depth
 
 
 def choose(what: str, word: str, choices: Sequence[str]) -> int:
-    """The number of an enumerator."""
-    if word not in choices:
-        raise ArgumentError(f"{what} cannot be {word!r}; there are: {', '.join(filter(None, choices))}")
-    return choices.index(word)
+    """The number of an enumerator. Its words may be joined by either - or _."""
+    for spelling in (word, str(word).replace("-", "_"), str(word).replace("_", "-")):
+        if spelling in choices:
+            return choices.index(spelling)
+    guess = "".join(f"did you mean {near!r}? " for near in difflib.get_close_matches(str(word), choices, 1))
+    raise ArgumentError(f"{what} cannot be {word!r}; {guess}there are: {', '.join(filter(None, choices))}")

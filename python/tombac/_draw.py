@@ -11,9 +11,11 @@ from ._bindings import Bindings
 from ._commands import queue_of
 from ._device import Device, choose
 from ._errors import ArgumentError, call
+from ._formats import UINT, USHORT
 from ._library import Function
 from ._native import c, declare, desc, struct
-from ._resources import COMPARISONS, UINT, USHORT, Buffer
+from ._render_encoder import CULL_MODES, primitive_number
+from ._sampler import COMPARISONS
 
 declare("drawing", create_sized="p:pze", release="v:p", encode="v:pp", find_bindings="p:pppe")
 declare("bindings", add_buffer="b:psie")
@@ -22,7 +24,6 @@ _DrawingDesc = struct(
     "vertex:p fragment:p primitive:i indices:s indirect:s count:z instance_count:z cull:i depth:i blend:i",
 )
 
-_PRIMITIVES = ("triangle", "triangle-strip", "line", "line-strip", "point")
 _INDICES, _INDIRECT = b"(indices)", b"(indirect)"  # No argument can have these names.
 
 
@@ -52,7 +53,7 @@ def _flatten(named: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 def _add_buffer(bindings: Bindings, name: bytes, value: Any) -> bytes | None:
     if value is None:
         return None
-    value = value if isinstance(value, Buffer) or hasattr(value, "__dlpack__") else np.asarray(value)
+    value = value if hasattr(value, "__dlpack__") else np.asarray(value)
     is_short = name == _INDICES and str(value.dtype).endswith("uint16")
     if name == _INDIRECT and isinstance(value, np.ndarray) and value.dtype.kind == "i":
         value = np.where((value < 0) & (value >= -(2**31)), value.astype(np.int64) + 2**32, value)  # A base vertex.
@@ -67,13 +68,13 @@ def _describe(vertex: Bindings, fragment: Bindings, options: Draw) -> Any:
     return _DrawingDesc(
         vertex._as_parameter_,
         fragment._as_parameter_,
-        choose("primitive", options.primitive.replace("_", "-"), _PRIMITIVES),
+        primitive_number(options.primitive),
         _add_buffer(vertex, _INDICES, options.indices),
         _add_buffer(vertex, _INDIRECT, options.indirect),
         options.vertices or 0,
         options.instances,
-        choose("cull", options.cull or "none", ("none", "front", "back")),
-        choose("depth", (options.depth or "").replace("-", "_"), COMPARISONS),
+        choose("cull", options.cull or "none", CULL_MODES),
+        choose("depth", options.depth or "", COMPARISONS),
         choose("blend", options.blend or "none", ("none", "alpha", "add")),
     )
 

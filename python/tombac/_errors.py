@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import _native
-from ._native import c, declare, text
+from ._native import c, declare, listed, struct, text
 
-declare("error", release="v:p", get_code="i:p", message="s:p", diagnostic_count="z:p", diagnostic="p:pz")
+declare("error", release="v:p", get_code="i:p", message="s:p", diagnostic="p:pz")
+_Diagnostic = struct("tbc_diagnostic", "severity:i file:s line:I column:I message:s source_line:s")
 
 SEVERITIES = ("error", "warning", "note")
 
@@ -36,6 +36,9 @@ class Finding:
     thread: list[int]
     count: int
     message: str
+    kernel: str = ""
+    cure: str = ""
+    notes: tuple[Diagnostic, ...] = ()  # The calls that led there, and the other party of a race.
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -95,7 +98,7 @@ _BY_CODE: dict[int, type[Error]] = {
 
 
 def read_diagnostic(address: int) -> Diagnostic:
-    found = _native.Diagnostic.from_address(address)
+    found = _Diagnostic.from_address(address)
     place = text(found.file), found.line, found.column
     return Diagnostic(SEVERITIES[found.severity], *place, text(found.message), text(found.source_line))
 
@@ -104,8 +107,7 @@ def exception_for(error: Any) -> Error:
     code = c.error_get_code(error)
     made = _BY_CODE.get(code, Error)(text(c.error_message(error)))
     made.code = code
-    count = c.error_diagnostic_count(error)
-    made.diagnostics = tuple(read_diagnostic(c.error_diagnostic(error, index)) for index in range(count))
+    made.diagnostics = tuple(map(read_diagnostic, listed(c.error_diagnostic, error)))
     return made
 
 
@@ -123,3 +125,11 @@ def call(function: Any, *arguments: Any) -> Any:
     if error:
         raise take(error)
     return result
+
+
+def handle(value: Any, *kinds: str) -> int | None:
+    """The address of an object of the C library, which would take one of another kind on trust. None stays None."""
+    if value is not None and getattr(value, "_kind", None) not in kinds:
+        wanted = " or ".join(kind.title().replace("_", "") for kind in kinds)
+        raise ArgumentError(f"this takes a tombac.{wanted}, not {type(value).__name__}")
+    return None if value is None else value._as_parameter_

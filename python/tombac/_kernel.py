@@ -12,8 +12,9 @@ from ._device import Device, DeviceLike, SizeLike, to_size
 from ._device import device as open_device
 from ._draw import Draw, draw
 from ._errors import ArgumentError, NotFoundError, call
-from ._library import BareLibrary, ComputePipeline, Constants, Function, Sources, constant_texts
+from ._library import BareLibrary, ComputePipeline, Constants, Function, Sources, constant_texts, reflect
 from ._native import c, struct
+from ._reflection import Reflection
 
 _RunDesc = struct("tbc_run_desc", "threads:S groups:S group_size:S timeout:d seconds:p unfinished:p")
 _RUN_DESC_SIZE = ctypes.sizeof(_RunDesc)
@@ -74,6 +75,11 @@ class Kernel:
         self._library = library
         self._device = device
         self._functions: dict[tuple[bytes, ...], Function] = {}
+
+    @property
+    def reflection(self) -> Reflection:
+        """As it is before its constants are set."""
+        return reflect(self._library, self.name)
 
     def function(self, constants: Constants = None) -> Function:
         key = constant_texts(constants) if constants else ()
@@ -147,8 +153,7 @@ def _run(bindings: Bindings, function: Function, device: Device, run: Any) -> fl
             c.command_buffer_release(unfinished)
         raise
     if unfinished.value:
-        commands = CommandBuffer.__new__(CommandBuffer)
-        commands._adopt(unfinished.value)
+        commands = CommandBuffer._of(unfinished.value)
         commands._finish()
         call(c.bindings_download, bindings)
         seconds = commands.seconds
@@ -216,19 +221,31 @@ class Library(BareLibrary):
 
 
 def compile(
-    sources: Sources,
+    sources: Sources | bytes,
     include: Sources = (),
     defines: Mapping[str, object] | Sequence[str] | None = None,
     fast_math: bool = True,
     *,
     math_mode: str | None = None,
     std: str | None = None,
+    round_texture_writes: bool = False,
+    name: str = "",
     device: DeviceLike = None,
 ) -> Library:
-    """Compile Metal text; or files and folders, which link into one library; or open a .tbclib.
+    """Compile Metal text; or files and folders, which link into one library; or open a .tbclib, or its bytes.
 
-    `device` is the default for its kernels. Machine code is made when each is first called, and cached on disk.
+    `name` stands for the text in diagnostics, and `device` is the default for its kernels. Machine code is made when
+    each is first called, and cached on disk.
     """
-    library = Library(sources, include, defines, fast_math, math_mode=math_mode, std=std)
+    library = Library(
+        sources,
+        include,
+        defines,
+        fast_math,
+        math_mode=math_mode,
+        std=std,
+        round_texture_writes=round_texture_writes,
+        name=name,
+    )
     library._device = device
     return library

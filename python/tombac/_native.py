@@ -1,9 +1,11 @@
 """The C library through ctypes, which releases the GIL around each call. A test holds this to the headers."""
 
 import ctypes
+import itertools
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 # A letter for each C type. `e` is the trailing `tbc_error **`.
 CODES: dict[str, Any] = {
@@ -18,16 +20,25 @@ CODES: dict[str, Any] = {
     "p": ctypes.c_void_p,
     "s": ctypes.c_char_p,
     "e": ctypes.POINTER(ctypes.c_void_p),
-    "3": ctypes.c_float * 3,
+    "D": ctypes.POINTER(ctypes.c_double),
 }
 _PACKAGES = "clang-19 libjansson4 libspng0 libjpeg-dev"
 STRUCTS: dict[str, Any] = {}
 
 
+def _field_type(code: str) -> Any:
+    name, _, length = code.partition("*")
+    single = CODES.get(name) or STRUCTS[name]
+    return single * int(length) if length else single
+
+
 def struct(name: str, fields: str, code: str = "") -> Any:
-    """Declare a struct from "field:code ..."; with `code`, others can hold or take it."""
+    """Declare a struct from "field:TYPE" and "field:TYPE*LENGTH". TYPE is a letter, or an earlier struct's name.
+
+    `code` gives this one a letter.
+    """
     pairs = [field.split(":") for field in fields.split()]
-    made = type(name, (ctypes.Structure,), {"_fields_": [(field, CODES[letter]) for field, letter in pairs]})
+    made = type(name, (ctypes.Structure,), {"_fields_": [(field, _field_type(kind)) for field, kind in pairs]})
     if name.startswith("tbc_"):
         STRUCTS[name] = made
     if code:
@@ -36,10 +47,6 @@ def struct(name: str, fields: str, code: str = "") -> Any:
 
 
 Size = struct("tbc_size", "width:z height:z depth:z", "S")
-Diagnostic = struct("tbc_diagnostic", "severity:i file:s line:I column:I message:s source_line:s")
-Type = struct("tbc_type", "kind:i name:s size:z alignment:z scalar:i")
-Array = struct("tbc_array", "data:p dtype:s rank:z shape:s strides:s")
-ReturnedArray = struct("returned_array", "data:p dtype:s rank:z shape:p")
 
 # Callers add the trailing error, and the size that follows a descriptor, through `call` and `desc`.
 SIGNATURES: dict[str, str] = {}
@@ -76,7 +83,7 @@ class _Functions:
 
 c: Any = _Functions()
 
-declare("", version="s:", now="d:")
+declare("", version="s:")
 
 
 def desc(descriptor: Any) -> tuple[Any, int]:
@@ -88,8 +95,17 @@ def text(string: bytes | None) -> str:
     return (string or b"").decode(errors="replace")
 
 
+def label_of(label: str) -> bytes | None:
+    return label.encode() or None
+
+
 def strings(items: list[bytes]) -> Any:
     return (ctypes.c_char_p * len(items))(*items)
+
+
+def listed(function: Any, *owner: object) -> list[Any]:
+    """What a function gives for each index, up to the NULL past the end."""
+    return list(itertools.takewhile(bool, (function(*owner, index) for index in itertools.count())))
 
 
 def pointed_to(kind: Any, pointers: int | None, count: int) -> list[Any]:
@@ -97,11 +113,38 @@ def pointed_to(kind: Any, pointers: int | None, count: int) -> list[Any]:
     return [kind.from_address(address) for address in (ctypes.c_void_p * count).from_address(pointers or 0)]
 
 
+class Lifeline(dict[int, Any]):
+    """Keeps Python's objects alive while C has only a key to them."""
+
+    _keys = itertools.count(1)
+
+    def keep(self, value: object) -> int:
+        key = next(self._keys)
+        self[key] = value
+        return key
+
+    @staticmethod
+    def callback(function: Callable[..., object], arguments: str) -> int:
+        """The address of a C function that is never freed, since it may be called while Python exits."""
+        made = ctypes.CFUNCTYPE(None, *(CODES[letter] for letter in arguments))(function)
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(made))
+        return ctypes.cast(made, ctypes.c_void_p).value or 0
+
+
+AHandle = TypeVar("AHandle", bound="Handle")
+
+
 class Handle:
     """Owns one reference to an object of the C library."""
 
     _kind = ""
     _as_parameter_: int = 0
+
+    @classmethod
+    def _of(cls: type[AHandle], handle: int) -> AHandle:
+        made = cls.__new__(cls)
+        made._adopt(handle)
+        return made
 
     def _adopt(self, handle: int) -> None:
         self._release = getattr(c, f"{self._kind}_release")  # Kept, since `c` may go first when Python exits.

@@ -1,29 +1,30 @@
 """Finding the fastest variant of a kernel that gives the right result."""
 
-import contextlib
+import contextvars
 import ctypes
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from concurrent import futures
+from dataclasses import dataclass, field
 from typing import Any
 
 from ._bindings import Bindings, choose_device
-from ._commands import queue_of
-from ._device import Device, DeviceLike, SizeLike, to_size
+from ._commands import POLL_SECONDS, CommandBuffer, queue_of
+from ._device import Device, DeviceLike, SizeLike, from_size, to_size
 from ._errors import ArgumentError, Error, call, exception_for
 from ._kernel import Kernel, bind
-from ._library import Function
-from ._native import Size, c, declare, desc, struct
+from ._library import Function, PathLike
+from ._native import Handle, Size, c, declare, desc, listed, struct
+from ._tuning_table import NativeChoice, save
 
-declare("tuner", create_sized="p:ppze", release="v:p", add_sized="b:ppze", run="p:pe", trial_count="z:p", trial="p:pz")
+declare("tuner", create_sized="p:ppze", release="v:p", add_sized="b:ppze", run="p:pe", trial="p:pz")
 declare("bindings", encode="v:pp", default_threads="b:pppe", read="p:psIe")
-declare("", array_compare="b:pppe")
+declare("", array_compare="b:pppe", compute_encoder_command_buffer="p:p", command_buffer_retain="p:p")
 _TunerDesc = struct(
     "tbc_tuner_desc",
-    "encode:p restore:p verify:p progress:p user:p relative_tolerance:d absolute_tolerance:d timeout:d",
+    "encode:p restore:p verify:p progress:p user:p relative_tolerance:d absolute_tolerance:d timeout:d exhaustive:b",
 )
 _CandidateDesc = struct("tbc_candidate_desc", "function:p group_sizes:p group_size_count:z user:p")
-_Choice = struct("tbc_choice", "kernel:s constants:p group_size:S")
 _Trial = struct("tbc_trial", "choice:p pipeline:p user:p runs:z seconds:d correct:b error:p")
 _Tolerance = struct("tbc_tolerance", "relative:d absolute:d")
 
@@ -46,10 +47,19 @@ class Trial:
     error: Error | None
 
 
+class _Tuner(Handle):
+    _kind = "tuner"
+
+
 @dataclass(frozen=True)
 class Tuning:
     trials: list[Trial]
     best: Trial
+    _winner: tuple[_Tuner, int] | None = field(default=None, repr=False, compare=False)
+
+    def save(self, name: str, problem: SizeLike, table: PathLike | None = None) -> None:
+        """Keep the winner for this name, kind of device and problem size, for `tombac.tuned` and for C programs."""
+        save(self._winner[1] if self._winner else None, name, problem, table)
 
 
 @dataclass
@@ -57,7 +67,8 @@ class _Candidate:
     kernel: Kernel
     constants: dict[str, Any]
     function: Function
-    threads: Any
+    grid: Any
+    whole_groups: bool
 
 
 class _Session:
@@ -68,6 +79,7 @@ class _Session:
         self._bound: tuple[_Candidate, Bindings] | None = None
         self.wanted: dict[bytes, int] = {}
         self.raised: BaseException | None = None
+        self.running: CommandBuffer | None = None
 
     def candidate(self, trial: int) -> _Candidate:
         return self._candidates[int(_Trial.from_address(trial).user or 0)]
@@ -95,13 +107,18 @@ class _Session:
         return bool(c.bindings_upload(self._bindings(trial), commands, error))
 
     def encode(self, trial: int, encoder: int, _user: int, error: Any) -> bool:
-        threads = self.candidate(trial).threads
-        if threads is None:
-            threads = Size()
-            if not c.bindings_default_threads(self._bindings(trial), ctypes.byref(threads), None, error):
-                return False
+        self.running = CommandBuffer._of(c.command_buffer_retain(c.compute_encoder_command_buffer(encoder)))
+        candidate = self.candidate(trial)
+        grid = candidate.grid or Size()
+        if not candidate.grid and not c.bindings_default_threads(
+            self._bindings(trial), ctypes.byref(grid), None, error
+        ):
+            return False
         c.bindings_encode(self._bindings(trial), encoder)
-        c.compute_encoder_dispatch_threads(encoder, threads, _choice_of(trial).group_size)
+        dispatch = (
+            c.compute_encoder_dispatch_threadgroups if candidate.whole_groups else c.compute_encoder_dispatch_threads
+        )
+        dispatch(encoder, grid, _choice_of(trial).group_size)
         return True
 
     def verify(self, trial: int, _user: int, error: Any) -> bool:
@@ -120,40 +137,55 @@ class _Session:
     def result(self, address: int) -> Trial:
         trial, size, candidate = _Trial.from_address(address), _choice_of(address).group_size, self.candidate(address)
         error = exception_for(trial.error) if trial.error else None
-        axes = size.width, size.height, size.depth
-        return Trial(candidate.kernel, candidate.constants, axes, trial.seconds, trial.correct, error)
+        return Trial(candidate.kernel, candidate.constants, from_size(size), trial.seconds, trial.correct, error)
 
 
 def _choice_of(trial: int) -> Any:
-    return _Choice.from_address(_Trial.from_address(trial).choice)
+    return NativeChoice.from_address(_Trial.from_address(trial).choice)
 
 
-def _candidates(kernels: Sequence[Kernel], constants: Mapping[str, Any], threads: Grid) -> Iterator[_Candidate]:
+def _candidates(
+    kernels: Sequence[Kernel], constants: Mapping[str, Any], grid: Grid, whole_groups: bool
+) -> Iterator[_Candidate]:
     lists = [values if isinstance(values, list | range) else [values] for values in constants.values()]
     for kernel, values in itertools.product(kernels, itertools.product(*lists)):
         chosen = dict(zip(constants, values))
-        grid = threads(**chosen) if callable(threads) else threads
-        yield _Candidate(kernel, chosen, kernel.function(chosen), None if grid is None else to_size(grid, "threads"))
+        given = grid(**chosen) if callable(grid) else grid
+        size = None if given is None else to_size(given, "groups" if whole_groups else "threads")
+        yield _Candidate(kernel, chosen, kernel.function(chosen), size, whole_groups)
 
 
-def _search(device: Device, session: _Session, functions: Iterable[Function], sizes: Any, timeout: float) -> Tuning:
+def _run_tuner(tuner: _Tuner, session: _Session) -> int:
+    """On a thread of its own, since Ctrl-C would be lost inside a callback, and could not stop a trial."""
+    with futures.ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(contextvars.copy_context().run, call, c.tuner_run, tuner)
+        while not outcome.done():
+            try:
+                futures.wait([outcome], POLL_SECONDS)
+            except BaseException as interruption:
+                session.raised = interruption
+            if session.raised and session.running:
+                session.running.cancel()
+    if session.raised:
+        raise session.raised
+    return int(outcome.result())
+
+
+def _search(device: Device, session: _Session, functions: Iterable[Function], sizes: Any, **options: Any) -> Tuning:
     steps = [_Step(session.guarded(session.encode)), _Step(session.guarded(session.restore))]
     steps.append(_Verify(session.guarded(session.verify)))
-    described = _TunerDesc(*(ctypes.cast(step, ctypes.c_void_p) for step in steps), timeout=timeout)
-    with contextlib.ExitStack() as cleanup:
-        tuner = call(c.tuner_create_sized, queue_of(device), *desc(described))
-        cleanup.callback(c.tuner_release, tuner)
-        cleanup.callback(lambda: [c.array_release(array) for array in session.wanted.values()])
-        for index, function in enumerate(functions):
-            candidate = _CandidateDesc(function._as_parameter_, ctypes.addressof(sizes), len(sizes), index)
-            call(c.tuner_add_sized, tuner, *desc(candidate))
-        try:
-            best = call(c.tuner_run, tuner)
-        finally:
-            if session.raised:
-                raise session.raised
-        found = {(at := c.tuner_trial(tuner, index)): session.result(at) for index in range(c.tuner_trial_count(tuner))}
-        return Tuning(list(found.values()), found[best])
+    described = _TunerDesc(*(ctypes.cast(step, ctypes.c_void_p) for step in steps), **options)
+    tuner = _Tuner._of(call(c.tuner_create_sized, queue_of(device), *desc(described)))
+    for index, function in enumerate(functions):
+        candidate = _CandidateDesc(function._as_parameter_, ctypes.addressof(sizes), len(sizes), index)
+        call(c.tuner_add_sized, tuner, *desc(candidate))
+    try:
+        best = _run_tuner(tuner, session)
+    finally:
+        for array in session.wanted.values():
+            c.array_release(array)
+    found = {address: session.result(address) for address in listed(c.tuner_trial, tuner)}
+    return Tuning(list(found.values()), found[best], (tuner, best))
 
 
 def tune(
@@ -163,23 +195,34 @@ def tune(
     constants: Mapping[str, Any] | None = None,
     group_size: SizeLike | list[SizeLike] | None = None,
     threads: Grid = None,
+    groups: Grid = None,
     rtol: float | None = None,
     atol: float | None = None,
     device: DeviceLike = None,
     timeout: float = 0,
+    exhaustive: bool = False,
     **named: Any,
 ) -> Tuning:
     """Try each kernel with each of a constant's list of values, at each of a list of group sizes.
 
-    `threads` may be a function of the constants. Each trial is compared with the first, and no argument is changed.
+    `threads` or `groups` may be a function of the constants. Each trial is compared with the first, and no argument is
+    changed.
     """
-    listed = [kernels] if isinstance(kernels, Kernel) else list(kernels)
-    candidates = list(_candidates(listed, constants or {}, threads))
+    every = [kernels] if isinstance(kernels, Kernel) else list(kernels)
+    if groups is not None and any(
+        each.name == "groups" for kernel in every for each in kernel.reflection.arguments[len(values) :]
+    ):
+        named, groups = named | {"groups": groups}, None
+    if threads is not None and groups is not None:
+        raise ArgumentError("give threads or groups, not both")
+    candidates = list(_candidates(every, constants or {}, threads if groups is None else groups, groups is not None))
     if not candidates:
         raise ArgumentError("there is nothing to try: a list of kernels or of values is empty")
-    chosen = choose_device(device, (*values, *named.values()), listed[0]._device)
+    chosen = choose_device(device, (*values, *named.values()), every[0]._device)
     given = group_size if isinstance(group_size, list) else [] if group_size is None else [group_size]
     sizes = (Size * len(given))(*(to_size(size, "group_size") for size in given))
     tolerance = _Tolerance(-1 if rtol is None else rtol, -1 if atol is None else atol)
     session = _Session(candidates, lambda function: bind(function, chosen, values, named, in_place=False), tolerance)
-    return _search(chosen, session, [candidate.function for candidate in candidates], sizes, timeout)
+    return _search(
+        chosen, session, [candidate.function for candidate in candidates], sizes, timeout=timeout, exhaustive=exhaustive
+    )

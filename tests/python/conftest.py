@@ -1,4 +1,14 @@
+import contextlib
+import signal
+from pathlib import Path
+
 import pytest
+import tombac
+
+
+@pytest.fixture(scope="module")
+def lib():
+    return tombac.compile(Path(__file__).with_name("kernels.metal"))
 
 
 @pytest.fixture(autouse=True)
@@ -7,3 +17,18 @@ def default_device(request, monkeypatch):
     monkeypatch.setenv(
         "TOMBAC_DEVICE", request.getfixturevalue("device") if "device" in request.fixturenames else "cpu"
     )
+
+
+@pytest.fixture
+def ctrl_c_after():
+    @contextlib.contextmanager
+    def interrupt(seconds):
+        previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, previous)
+
+    return interrupt

@@ -1,30 +1,14 @@
 """Calling kernels with NumPy arrays."""
 
 import array
-import ctypes
 import json
 import multiprocessing
-import signal
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tombac
 from driver import exactly, same
-from tombac import _dlpack
-
-
-@pytest.fixture(scope="module")
-def lib():
-    return tombac.compile(Path(__file__).with_name("kernels.metal"))
-
-
-class Foreign:
-    """Another library's array, which offers nothing but DLPack."""
-
-    def __init__(self, values):
-        self.__dlpack__, self.__dlpack_device__ = values.__dlpack__, values.__dlpack_device__
 
 
 def test_by_position_or_by_name(lib, device):
@@ -37,7 +21,7 @@ def test_by_position_or_by_name(lib, device):
 
 def test_the_cpu_works_in_the_array_itself(lib):
     x, out = np.zeros(8, np.float32), np.zeros(1, np.uint64)
-    for given in (x, Foreign(x), memoryview(x)):
+    for given in (x, memoryview(x)):
         lib.address_of(given, out)
         assert out[0] == x.ctypes.data
 
@@ -80,38 +64,6 @@ def test_one_array_for_two_arguments(lib, device):
     y = np.arange(4, dtype=np.float32)
     lib.saxpy(y, y, 2)
     same(y, [0, 3, 6, 9])
-
-
-def test_dlpack_on_the_host(lib, device):
-    x, y = np.arange(8.0), np.zeros(4, np.float32)
-    lib.saxpy(Foreign(x[::2]), Foreign(y), 1)
-    same(y, [0, 2, 4, 6])
-
-
-class OnTheGpu:
-    """A buffer's memory, as PyTorch would offer it: rows of float32, `stride` apart."""
-
-    def __init__(self, buffer, length, stride=1):
-        self.axes = (ctypes.c_int64 * 2)(length, stride)
-        at = ctypes.addressof(self.axes)
-        self.tensor = _dlpack._Tensor(buffer.gpu_address, 2, 0, 1, 2, 32, 1, 0, at, at + 8, 16)
-
-    def __dlpack_device__(self):
-        return 2, 0
-
-    def __dlpack__(self, stream):
-        make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
-        return make(("PyCapsule_New", ctypes.pythonapi))(ctypes.addressof(self.tensor), b"dltensor", None)
-
-
-@pytest.mark.parametrize("device", ["cuda"], indirect=True)
-def test_dlpack_on_a_gpu(lib, device, monkeypatch):
-    memory = tombac.Buffer.zeros(8)
-    monkeypatch.setenv("TOMBAC_DEVICE", "cpu")
-    lib.saxpy([1, 2, 3], OnTheGpu(memory, 3), 2)
-    same(memory.numpy(), [0, 0, 0, 0, 2, 4, 6, 0])
-    with pytest.raises(tombac.ArgumentError, match="contiguous"):
-        lib.saxpy([1, 2], OnTheGpu(memory, 2, stride=2), 2)
 
 
 def test_structs_from_dicts_and_structured_arrays(lib, device):
@@ -187,28 +139,6 @@ def test_timing_and_tracing(lib, device, tmp_path):
     assert sum(event["name"] == "saxpy" and event.get("cat") == "compute" for event in events) == 3
 
 
-def test_the_objects_of_the_c_api(lib, device):
-    x, y, copy = tombac.Buffer([1, 2], np.float32), tombac.Buffer.zeros(2), tombac.Buffer.zeros(2)
-    gate, seen = tombac.Event(), []
-    commands = tombac.Queue().command_buffer(time_commands=True)
-    commands.wait_for_event(gate, 1)
-    with commands.compute_encoder() as encoder:
-        encoder.set_pipeline(lib.saxpy.pipeline())
-        encoder.set_buffer(x, 0, 0)
-        encoder.set_buffer(y, 0, 1)
-        encoder.set_bytes(np.float32(3), 2)
-        encoder.dispatch_threads(2)
-    with commands.blit_encoder() as blit:
-        blit.copy_buffer(y, copy)
-    commands.add_completed_handler(lambda finished: seen.append(finished.status))
-    commands.commit()
-    assert not seen
-    gate.signal(1)
-    commands.wait()
-    same(copy.numpy(), [3, 6])
-    assert seen == ["completed"] and commands.timings[0][0] == "saxpy" and commands.error is None
-
-
 def test_other_threads_run_during_an_endless_kernel(lib):
     flags = np.zeros(2, np.uint32)
     with pytest.raises(tombac.DeviceError, match="wait_for"):
@@ -223,16 +153,11 @@ def test_other_threads_run_during_an_endless_kernel(lib):
     caller.join()
 
 
-def test_ctrl_c_stops_an_endless_kernel_and_slow_ones_still_give_results(lib):
+def test_ctrl_c_stops_an_endless_kernel_and_slow_ones_still_give_results(lib, ctrl_c_after):
     flags = np.zeros(2, np.uint32)
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        lib.wait_for(flags + 1)
-        signal.setitimer(signal.ITIMER_REAL, 0.3)
-        with pytest.raises(KeyboardInterrupt):
-            lib.wait_for(flags, timeout=60)
-    finally:
-        signal.signal(signal.SIGALRM, previous)
+    lib.wait_for(flags + 1)
+    with pytest.raises(KeyboardInterrupt), ctrl_c_after(0.3):
+        lib.wait_for(flags, timeout=60)
     threading.Timer(0.3, flags.put, (0, 1)).start()
     lib.wait_for(flags, timeout=60)
     same(flags, [1, 1])

@@ -19,7 +19,7 @@ template <typename Result, typename... Arguments> shape<kind<Result>, kind<Argum
 def kind(declared):
     if declared is None:
         return 0
-    is_pointer = declared in (CODES["p"], CODES["s"], CODES["e"])
+    is_pointer = declared in (CODES["p"], CODES["s"], CODES["e"], CODES["D"])
     return ctypes.sizeof(declared) * (-1 if declared in (CODES["f"], CODES["d"]) else 1) + 1000 * is_pointer
 
 

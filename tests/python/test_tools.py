@@ -14,6 +14,8 @@ kernel void add(device float *out, texture2d<float> image, sampler how, uint i [
 
 kernel void same_value(device int *out, uint i [[thread_position_in_grid]]) { *out = 1; }
 
+kernel void spin(device atomic_uint *flag) { while (!atomic_load_explicit(flag, memory_order_relaxed)) {} }
+
 constant uint cells [[function_constant(0)]];
 constant bool sloppy [[function_constant(1)]];
 
@@ -39,6 +41,7 @@ def test_check_sees_objects_of_any_device_and_gives_the_results(lib, device):
         lib.add(out, image, "nearest", threads=6)
     (finding,) = raised.value.findings
     assert (finding.kind, finding.line, finding["thread"]) == ("out-of-bounds", 5, [4, 0, 0])
+    assert finding.kernel == "add" and finding.cure
     with tombac.check(ignore=["out-of-bounds"]):
         lib.add(out, image, "nearest", threads=6)
     lib.add(out, image, "nearest")
@@ -62,6 +65,24 @@ def test_the_tuner_rejects_wrong_variants_and_changes_no_argument(lib, device, k
     assert tuning.best == min((trial for trial in tuning.trials if trial.correct), key=lambda trial: trial.seconds)
     assert "63 of 64" in str(tuning.trials[1].error) and tuning.best.group_size == (16, 1, 1)
     same(data, np.arange(64))
+
+
+def test_a_winner_is_kept_and_found(lib, tmp_path):
+    constants = {"cells": [2], "sloppy": False}
+    tuning = tombac.tune(
+        lib.twice, np.ones(64), constants=constants, group_size=8, groups=lambda cells, **_: 8 // cells
+    )
+    tuning.save("twice", 64, tmp_path / "table.json")
+    want = tombac.Choice("twice", {"cells": 2, "sloppy": False}, (8, 1, 1))
+    assert tombac.tuned("twice", 100, tmp_path / "table.json") == want
+    with pytest.raises(tombac.NotFoundError):
+        tombac.tuned("thrice", 100, tmp_path / "table.json")
+
+
+def test_ctrl_c_stops_an_endless_trial(lib, ctrl_c_after):
+    lib.spin(np.ones(1, np.uint32))
+    with pytest.raises(KeyboardInterrupt), ctrl_c_after(0.5):
+        tombac.tune(lib.spin, np.zeros(1, np.uint32), timeout=600)
 
 
 def test_a_mistake_in_the_tuners_arguments_is_raised(lib):
