@@ -3,31 +3,40 @@
 
 #include "check/watch.h"
 
-static bool writes(const tbc_site *site)
-{
-    return site->kind != TBC_SITE_LOAD && site->kind != TBC_SITE_ATOMIC_LOAD;
-}
-
 static const tbc_checked_object *object_of(const tbc_watch *watch, const tbc_lane_access *access)
 {
     return &watch->objects[access->tag];
 }
 
-static void record(tbc_watch *watch, tbc_finding_kind kind, const tbc_lane_access *access, uint32_t lane)
+// Returns whether the user has accepted it.
+static bool record(tbc_watch *watch, tbc_finding_kind kind, const tbc_lane_access *access, uint32_t lane)
 {
     const tbc_argument *argument = object_of(watch, access)->argument;
     tbc_incident incident = {
         .kind = kind, .site = access->site, .tag = access->tag, .offset = (int64_t)access->offsets[lane]};
-    if (!argument || argument->used) // Only a discarded load reaches an unused argument, which may stay unbound.
-        tbc_record_incident(watch, &incident, access->first_thread + lane);
+    // Only a discarded load reaches an unused argument, which may stay unbound.
+    return (!argument || argument->used) && tbc_record_incident(watch, &incident, access->first_thread + lane);
 }
 
 static uint32_t tag_of(tbc_watch *watch, uint64_t pointer)
 {
     uint32_t tag = (uint32_t)(pointer >> TBC_TAG_SHIFT);
     if (!tag)
-        return tbc_objects_find(watch, pointer, TBC_OBJECT_TEXTURE);
+        return tbc_objects_find(watch, pointer & ~TBC_OUTSIDE_MEMBER, TBC_OBJECT_TEXTURE);
     return tag < watch->object_count && watch->objects[tag].name ? tag : 0;
+}
+
+// Returns whether to go on with it. That is safe for a load or a store, so once the finding is accepted, the kernel
+// gets its results. A store that is dropped still counts as setting its bytes, or their readers would be reported too.
+static bool judge_misaligned(tbc_watch *watch, const tbc_lane_access *access, uint32_t lane)
+{
+    const tbc_checked_object *object = object_of(watch, access);
+    if (record(watch, TBC_FINDING_MISALIGNED, access, lane) && access->site->kind <= TBC_SITE_STORE)
+        return true;
+    if (object->shadow && tbc_site_writes(access->site))
+        memset(object->shadow + (access->first_thread + lane) * object->stride + access->offsets[lane], 0,
+               access->site->span * sizeof *object->shadow);
+    return false;
 }
 
 // The lanes of `mask` that point into the same object as its first, and are sound, become the access. Returns the
@@ -43,12 +52,12 @@ static uint32_t resolve_slowly(tbc_watch *watch, tbc_lane_access *access, uint32
         mask &= ~(1U << lane);
         const tbc_checked_object *object = object_of(watch, access);
         uint64_t offset = access->offsets[lane] = access->tag ? (pointer & TBC_ADDRESS_BITS) - object->origin : pointer;
-        bool forbidden = writes(site) && (object->kind == TBC_OBJECT_TABLE || object->kind == TBC_OBJECT_RECORD);
+        bool forbidden =
+            tbc_site_writes(site) && (object->kind == TBC_OBJECT_TABLE || object->kind == TBC_OBJECT_RECORD);
         bool stray = offset >= object->size || site->span > object->size - offset || forbidden;
-        bool misaligned = pointer & (site->alignment - 1);
-        if (stray || misaligned)
-            record(watch, stray ? TBC_FINDING_OUT_OF_BOUNDS : TBC_FINDING_MISALIGNED, access, lane);
-        if (!stray && (!misaligned || site->kind <= TBC_SITE_STORE)) // The kernel does atomics, and must not fault.
+        if (stray)
+            record(watch, TBC_FINDING_OUT_OF_BOUNDS, access, lane);
+        else if (!(pointer & (site->alignment - 1)) || judge_misaligned(watch, access, lane))
             access->mask |= 1U << lane;
     }
     return mask;
@@ -61,7 +70,7 @@ static uint32_t resolve(tbc_watch *watch, tbc_lane_access *access, uint32_t mask
     uint64_t first = watch->lanes.address[__builtin_ctz(mask)];
     access->tag = tag_of(watch, first);
     const tbc_checked_object *object = object_of(watch, access);
-    if (object->size < site->span || (writes(site) && !object->may_race && !object->stride))
+    if (object->size < site->span || (tbc_site_writes(site) && !object->may_race && !object->stride))
         return resolve_slowly(watch, access, mask);
     memcpy(access->offsets, watch->lanes.address, sizeof access->offsets);
     TBC_EACH_LANE (lane, ~mask)
@@ -174,7 +183,7 @@ static void load(tbc_watch *watch, const tbc_lane_access *access)
             WITH_SIZE(field->size, gather, object, access, field->offset, (char *)&watch->lanes.values[i]);
         TBC_EACH_LANE (lane, unsound)
             watch->lanes.shadows[i][lane] = load_shadow(watch, access, lane, field);
-        if (field->flags & TBC_FIELD_POINTER && !object->shadow)
+        if (field->flags & TBC_FIELD_POINTER && object->kind == TBC_OBJECT_BUFFER)
             tag_pointers(watch, &watch->lanes.values[i], access->mask);
     }
 }
@@ -231,15 +240,25 @@ static void prepare_atomics(tbc_watch *watch, const tbc_lane_access *access)
     }
 }
 
+// The runtime has checked a texture that is bound, but not one in an argument buffer.
+static void check_usage(tbc_watch *watch, const tbc_lane_access *access)
+{
+    uint32_t needed = tbc_site_writes(access->site) ? TBC_USAGE_SHADER_WRITE : TBC_USAGE_SHADER_READ;
+    TBC_EACH_LANE (lane, object_of(watch, access)->texture->info.usage & needed ? 0 : access->mask)
+        record(watch, TBC_FINDING_BINDING, access, lane);
+}
+
 static void perform(tbc_watch *watch, tbc_lane_access *access)
 {
     const tbc_checked_object *object = object_of(watch, access);
+    if (object->texture && !object->argument)
+        check_usage(watch, access);
     TBC_EACH_LANE (lane, object->stride ? access->mask : 0)
         access->offsets[lane] += (access->first_thread + lane) * object->stride;
     access->changed = UINT32_MAX;
     if (access->site->kind == TBC_SITE_STORE)
         store(watch, access);
-    if (object->may_race || (writes(access->site) && !object->stride))
+    if (object->may_race || (tbc_site_writes(access->site) && !object->stride))
         tbc_history_add(watch, access);
     if (access->site->kind == TBC_SITE_LOAD)
         load(watch, access);
@@ -275,6 +294,8 @@ void tbc_check_access(tbc_watch *watch, const tbc_site *site, uint32_t mask, uin
     tbc_lane_access access;
     access.site = site;
     access.first_thread = simdgroup * TBC_SIMD_WIDTH;
+    if (site->kind > TBC_SITE_STORE)
+        tbc_order_by_atomic(watch, site, simdgroup);
     if (site->detail)
         check_addresses(watch, &access, mask);
     for (uint32_t i = 0; site->kind == TBC_SITE_LOAD && i < site->field_count; i++)

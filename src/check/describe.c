@@ -47,8 +47,8 @@ static void add_callers(description *d, const tbc_plan *plan, const json_t *plac
 
 static const char *access_name(const tbc_site *site)
 {
-    static const char *const names[] = {"read",          "write",         "atomic read",  "atomic write",
-                                        "atomic update", "atomic update", "atomic access"};
+    static const char *const names[] = {"read",         "write",         "atomic read",    "atomic read",
+                                        "atomic write", "atomic update", "atomic exchange"};
     return names[site->kind];
 }
 
@@ -89,13 +89,26 @@ static void say_offset(description *d, int64_t offset)
         SAY(d, "byte %" PRId64, offset);
 }
 
-static void say_access(description *d)
+static void say_access(description *d, int64_t offset)
 {
     const tbc_site *site = d->incident->site;
     SAY(d, "%s of ", access_name(site));
     if (!d->object->texture && site->span != d->object->element)
         SAY(d, "%u byte%s at ", site->span, site->span == 1 ? "" : "s");
-    say_offset(d, d->incident->offset);
+    say_offset(d, offset);
+}
+
+static void say_access_of_object(description *d)
+{
+    say_access(d, d->incident->offset);
+    SAY(d, " of ");
+    say_object(d);
+}
+
+static int64_t without_member_mark(int64_t offset)
+{
+    const int64_t mark = TBC_OUTSIDE_MEMBER;
+    return offset > mark / 2 ? (offset + mark / 2) % mark - mark / 2 : offset;
 }
 
 static void describe_stray_access(description *d)
@@ -108,15 +121,22 @@ static void describe_stray_access(description *d)
         CURE(d, "the pointer is null, unset or far out of range, or its buffer has been released");
         return;
     }
-    bool inside = incident->offset >= 0 && (uint64_t)incident->offset + incident->site->span <= object->size;
-    say_access(d);
-    SAY(d, inside ? " of read-only " : incident->offset < 0 ? " is before the start of " : " is past the end of ");
+    int64_t offset = without_member_mark(incident->offset);
+    bool inside = offset >= 0 && (uint64_t)offset + incident->site->span <= object->size;
+    bool left_member = inside && offset != incident->offset;
+    say_access(d, offset);
+    SAY(d, left_member  ? " is outside the member array that it indexes, in "
+           : inside     ? " of read-only "
+           : offset < 0 ? " is before the start of "
+                        : " is past the end of ");
     say_object(d);
     if (d->tally->furthest != incident->offset) {
         SAY(d, "; the furthest is ");
-        say_offset(d, d->tally->furthest);
+        say_offset(d, without_member_mark(d->tally->furthest));
     }
-    if (object->kind == TBC_OBJECT_THREADGROUP && object->argument)
+    if (left_member)
+        CURE(d, "test the index against the member's length, or make the member longer");
+    else if (object->kind == TBC_OBJECT_THREADGROUP && object->argument)
         CURE(d, "set a greater threadgroup memory length for '%s', or test the index first", object->name);
     else if (!incident->site->run_count)
         CURE(d, "the value is discarded, but the load still happens; test the index before it");
@@ -171,11 +191,18 @@ static void describe_stray_texel(description *d)
 
 static void describe_misalignment(description *d)
 {
-    say_access(d);
-    SAY(d, " of ");
-    say_object(d);
+    say_access_of_object(d);
     SAY(d, " is not at a multiple of %u bytes, as its type needs", d->incident->site->alignment);
-    CURE(d, "use a packed or narrower type, or align the offset");
+    CURE(d,
+         "use a packed or narrower type, or align the offset; the access is suppressed unless you accept this finding");
+}
+
+static void describe_wrong_usage(description *d)
+{
+    const char *usage = tbc_site_writes(d->incident->site) ? "WRITE" : "READ";
+    say_access_of_object(d);
+    SAY(d, " needs TBC_USAGE_SHADER_%s, which it lacks", usage);
+    CURE(d, "create the texture with that usage");
 }
 
 static void add_other_party(description *d, const tbc_watched_dispatch *dispatch, uint64_t group, const tbc_site *site)
@@ -230,9 +257,9 @@ static void describe_race(description *d)
     uint64_t group = 0;
     const tbc_watched_dispatch *dispatch = tbc_history_when(d->watch, race->time, &group);
     const tbc_site *other = &dispatch->plan->sites[race->site];
-    say_access(d);
-    SAY(d, " of ");
-    say_object(d);
+    say_access_of_object(d);
+    if (!d->incident->site->index)
+        SAY(d, ", for the counts of this indirect dispatch,");
     SAY(d, " races with %s %s%s by %s", other->kind > TBC_SITE_STORE ? "an" : "a", access_name(other),
         race->same_value && other->kind == TBC_SITE_STORE ? " of the same value" : "", parties[race->relation]);
     if (d->tally->widest > race->relation)
@@ -256,7 +283,11 @@ static void describe_unsound_value(description *d)
         SAY(d, "this reads a lane that is not active, and the value is %s", fate);
         CURE(d, "make the call with all lanes, outside the branch, or ignore what comes from lanes that are off");
     } else if (is_variable) {
-        SAY(d, "the value of a variable that was never set is %s", fate);
+        const char *name = incident->other->name;
+        SAY(d, *name ? "the value of '%s', which" : "the value of a variable that", name);
+        SAY(d, " was never set%s is %s", *name ? "," : "", fate);
+        if (*name)
+            add_note(d, d->watch->running->plan, incident->other->place, "'%s' is declared here", name);
         CURE(d, "give the variable a value where it is declared");
     } else {
         SAY(d, "this reads a part of ");
@@ -271,8 +302,11 @@ static void describe_unsound_value(description *d)
 
 static void describe_divergence(description *d)
 {
-    SAY(d, "only some of the threadgroup's threads wait at this barrier");
-    add_note(d, d->watch->running->plan, d->incident->other->place, "the others go on to wait here");
+    const tbc_site *other = d->incident->other;
+    SAY(d, "only some of the %s wait at this barrier",
+        d->incident->site->kind == TBC_SITE_BARRIER ? "threadgroup's threads" : "SIMD-group's lanes");
+    add_note(d, d->watch->running->plan, other->place,
+             other->kind <= TBC_SITE_SIMD_BARRIER ? "the others go on to wait here" : "the others go on from here");
     CURE(d, "move the barrier out of the branch, or give its loop the same count in every thread");
 }
 
@@ -302,7 +336,7 @@ static void describe(description *d)
     case TBC_FINDING_OVERFLOW: describe_unsound_value(d); break;
     case TBC_FINDING_BARRIER_DIVERGENCE: describe_divergence(d); break;
     case TBC_FINDING_FAST_MATH: describe_fast_call(d); break;
-    case TBC_FINDING_BINDING: break;
+    case TBC_FINDING_BINDING: describe_wrong_usage(d); break;
     }
 }
 

@@ -130,6 +130,7 @@ static bool prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **err
     return dispatch->code != NULL;
 }
 
+// Only the compiler has the text of the kernel's line.
 static void binding_refused(const tbc_dispatch *dispatch, const tbc_error *error)
 {
     const tbc_function *function = dispatch->pipeline->function;
@@ -137,12 +138,20 @@ static void binding_refused(const tbc_dispatch *dispatch, const tbc_error *error
                             .line = function->reflection->line,
                             .message = tbc_error_message(error),
                             .source_line = ""};
+    tbc_arena arena = {0};
+    tbc_dispatch unbound = *dispatch;
+    tbc_variant generic = tbc_variant_generic(dispatch->pipeline->device);
+    if (!function->is_joined && prepare(&unbound, &generic, NULL)) {
+        const tbc_plan *plan = ((const tbc_module *)unbound.code->state)->plan;
+        tbc_plan_locate(plan, plan->sites[0].place, &place, &arena);
+    }
     tbc_finding finding = {.kind = TBC_FINDING_BINDING,
                            .diagnostic = &place,
                            .kernel = function->object.label,
                            .count = 1,
                            .cure = "bind what the kernel's signature asks for; the dispatch did not run"};
     tbc_checker_add(dispatch->pipeline->device->state, &finding, NULL, NULL);
+    tbc_arena_free(&arena);
 }
 
 static bool submit(tbc_device *device, void *stream, tbc_batch *batch, tbc_error **err)

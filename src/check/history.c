@@ -1,24 +1,11 @@
-// Who last touched each byte. A page has a plane of stamps for each way of touching it, made when first needed, and
-// its cells are as wide as its accesses allow.
+// Finds races, from who last touched each byte.
 //
 // A plane keeps one stamp for a cell: of the accesses that nothing has ordered since, the oldest, because whatever
 // races with a later one races with it too, unless it is by the same thread or SIMD-group. Two flags cover that.
-#include <stdlib.h>
-
 #include "base/numbers.h"
 #include "check/watch.h"
 
-enum { PAGE_SHIFT = 10, PAGE_BYTES = 1 << PAGE_SHIFT, WIDEST_CELL = 16, PLANES = TBC_SITE_ATOMIC_SIGNAL + 1 };
-
-// From the top: time, site, thread, flags. 0 is no access.
-typedef uint64_t stamp;
-enum { TIME_SHIFT = 28, SITE_SHIFT = 12, THREAD_SHIFT = 2, OTHER_LANES = 1, OTHER_SIMDGROUPS = 2, FLAGS = 3 };
-
-typedef struct tbc_history_page {
-    uint64_t number;
-    unsigned shift;        // Of a cell's size.
-    stamp *planes[PLANES]; // By tbc_site_kind.
-} page;
+enum { OTHER_LANES = 1, OTHER_SIMDGROUPS = 2, FLAGS = 3 }; // Of a stamp.
 
 typedef struct thread_access {
     const tbc_site *site;
@@ -31,105 +18,32 @@ typedef struct thread_access {
 // reading it while they still count, is a missing barrier all the same.
 static unsigned rivals_of(tbc_site_kind kind, tbc_memory_kind memory)
 {
-    enum { PLAIN = 1 << TBC_SITE_LOAD | 1 << TBC_SITE_STORE, ALL = (1 << PLANES) - 1 };
-    static const unsigned anywhere[PLANES] = {
-        [TBC_SITE_LOAD] = ALL & ~(1 << TBC_SITE_LOAD | 1 << TBC_SITE_ATOMIC_LOAD),
-        [TBC_SITE_STORE] = ALL,
-        [TBC_SITE_ATOMIC_LOAD] = 1 << TBC_SITE_STORE,
-        [TBC_SITE_ATOMIC_STORE] = PLAIN,
-        [TBC_SITE_ATOMIC_UPDATE] = PLAIN,
-        [TBC_SITE_ATOMIC_COUNT] = PLAIN,
-        [TBC_SITE_ATOMIC_SIGNAL] = PLAIN,
+    enum {
+        LOADS = 1 << TBC_SITE_LOAD,
+        STORES = 1 << TBC_SITE_STORE,
+        ATOMIC_LOADS = 1 << TBC_SITE_ATOMIC_LOAD,
+        ATOMIC_STORES = 1 << TBC_SITE_ATOMIC_STORE,
+        UPDATES = 1 << TBC_SITE_ATOMIC_UPDATE,
+        ATOMIC_WRITES = ATOMIC_STORES | UPDATES | 1 << TBC_SITE_ATOMIC_EXCHANGE,
     };
-    static const unsigned in_threadgroup[PLANES] = {
-        [TBC_SITE_ATOMIC_LOAD] = 1 << TBC_SITE_ATOMIC_COUNT,
-        [TBC_SITE_ATOMIC_STORE] = 1 << TBC_SITE_ATOMIC_UPDATE | 1 << TBC_SITE_ATOMIC_COUNT,
-        [TBC_SITE_ATOMIC_UPDATE] = 1 << TBC_SITE_ATOMIC_STORE,
-        [TBC_SITE_ATOMIC_COUNT] = 1 << TBC_SITE_ATOMIC_LOAD | 1 << TBC_SITE_ATOMIC_STORE,
+    static const struct {
+        unsigned anywhere, in_threadgroup;
+    } rivals[TBC_PLANES] = {
+        [TBC_SITE_LOAD] = {STORES | ATOMIC_WRITES, 0},
+        [TBC_SITE_STORE] = {(1 << TBC_PLANES) - 1, 0},
+        [TBC_SITE_ATOMIC_LOAD] = {STORES, ATOMIC_WRITES},
+        [TBC_SITE_ATOMIC_PEEK] = {STORES, 0},
+        [TBC_SITE_ATOMIC_STORE] = {LOADS | STORES, ATOMIC_LOADS | UPDATES},
+        [TBC_SITE_ATOMIC_UPDATE] = {LOADS | STORES, ATOMIC_LOADS | ATOMIC_STORES},
+        [TBC_SITE_ATOMIC_EXCHANGE] = {LOADS | STORES, ATOMIC_LOADS},
     };
-    return anywhere[kind] | (memory == TBC_MEMORY_THREADGROUP ? in_threadgroup[kind] : 0);
+    return rivals[kind].anywhere | (memory == TBC_MEMORY_THREADGROUP ? rivals[kind].in_threadgroup : 0);
 }
 
-// Neighbouring pages get neighbouring slots, which share a cache line.
-static page **slot_of(const tbc_history *history, uint64_t number)
+static tbc_page *page_for(tbc_watch *watch, const tbc_site *site, tbc_memory_kind memory, uint64_t address,
+                          uint32_t size)
 {
-    for (size_t at = (number / 8 * 0x9E3779B97F4A7C15U >> 32) * 8 + number % 8;; at++) {
-        page **slot = &history->pages[at & (history->capacity - 1)];
-        if (!*slot || (*slot)->number == number)
-            return slot;
-    }
-}
-
-static bool grow(tbc_history *history)
-{
-    tbc_history old = *history;
-    page **pages = (page **)calloc(TBC_MAX(2 * old.capacity, 64), sizeof(page *));
-    if (!pages)
-        return false;
-    history->pages = pages;
-    history->capacity = TBC_MAX(2 * old.capacity, 64);
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.pages[i])
-            *slot_of(history, old.pages[i]->number) = old.pages[i];
-    free((void *)old.pages);
-    return true;
-}
-
-static page *find_page(tbc_history *history, uint64_t number)
-{
-    if (history->recent && history->recent->number == number)
-        return history->recent;
-    if (2 * history->count >= history->capacity && !grow(history))
-        return NULL;
-    page **slot = slot_of(history, number);
-    if (!*slot) {
-        *slot = tbc_slabs_allocate(&history->slabs, sizeof **slot);
-        if (!*slot)
-            return NULL;
-        **slot = (page){.number = number, .shift = (unsigned)__builtin_ctz(WIDEST_CELL)};
-        history->count++;
-    }
-    return history->recent = *slot;
-}
-
-void tbc_history_clear(tbc_history *history)
-{
-    tbc_slabs_free(&history->slabs);
-    free((void *)history->pages);
-    *history = (tbc_history){0};
-}
-
-static stamp *new_plane(tbc_history *history, unsigned shift)
-{
-    return tbc_slabs_allocate(&history->slabs, (PAGE_BYTES >> shift) * sizeof(stamp));
-}
-
-static bool narrow_cells(tbc_history *history, page *p, unsigned shift)
-{
-    page narrowed = {.number = p->number, .shift = shift};
-    for (size_t plane = 0; plane < PLANES; plane++) {
-        if (!p->planes[plane])
-            continue;
-        narrowed.planes[plane] = new_plane(history, shift);
-        if (!narrowed.planes[plane])
-            return false;
-        for (size_t cell = 0; cell < (size_t)PAGE_BYTES >> shift; cell++)
-            narrowed.planes[plane][cell] = p->planes[plane][cell >> (p->shift - shift)];
-    }
-    *p = narrowed;
-    return true;
-}
-
-// The page, with that plane, and with cells that these bytes fill exactly.
-static page *prepare_page(tbc_history *history, uint64_t address, uint32_t size, unsigned plane)
-{
-    page *p = find_page(history, address >> PAGE_SHIFT);
-    unsigned shift = (unsigned)__builtin_ctzll(address | size);
-    if (!p || (shift < p->shift && !narrow_cells(history, p, shift)))
-        return NULL;
-    if (!p->planes[plane])
-        p->planes[plane] = new_plane(history, p->shift);
-    return p->planes[plane] ? p : NULL;
+    return tbc_stamps_page(&watch->stamps, address, size, site->kind, memory == TBC_MEMORY_THREADGROUP);
 }
 
 const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t time, uint64_t *group)
@@ -150,36 +64,37 @@ const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t ti
     return dispatch;
 }
 
-// Fences order accesses only together with atomics. Which atomic saw which is not followed: it is enough that the
-// earlier thread fenced after its access, and the later one before its own.
+// An indirect dispatch's counts are read at its very start, before any of its threads.
 static tbc_relation relate_groups(const tbc_watch *watch, uint64_t time)
 {
-    if (watch->group.has_fenced) {
+    if (time < watch->group.acquired) {
         uint64_t group = 0;
         const tbc_watched_dispatch *dispatch = tbc_history_when(watch, time, &group);
-        if (tbc_begun_groups(dispatch, &(size_t){0})[group].fenced > time)
+        if (tbc_begun_groups(dispatch, &(size_t){0})[group].released > time)
             return TBC_ORDERED;
     }
-    return time < watch->running->start ? TBC_CONCURRENT_DISPATCH : TBC_SAME_DISPATCH;
+    return time < watch->running->start    ? TBC_CONCURRENT_DISPATCH
+           : time == watch->running->start ? TBC_ORDERED
+                                           : TBC_SAME_DISPATCH;
 }
 
-static uint32_t thread_of(stamp earlier)
+static uint32_t thread_of(tbc_stamp earlier)
 {
-    return earlier >> THREAD_SHIFT & (TBC_MAX_GROUP_THREADS - 1);
+    return earlier >> TBC_THREAD_SHIFT & (TBC_MAX_GROUP_THREADS - 1);
 }
 
 // With its flags, a stamp stands for several accesses; this gives the relation of the least ordered.
-static tbc_relation relate(const tbc_watch *watch, const thread_access *access, stamp earlier)
+static tbc_relation relate(const tbc_watch *watch, const thread_access *access, tbc_stamp earlier)
 {
     const tbc_group_state *group = &watch->group;
-    uint64_t time = earlier >> TIME_SHIFT;
+    uint64_t time = earlier >> TBC_TIME_SHIFT;
     if (time < group->start)
         return !earlier || access->memory == TBC_MEMORY_THREADGROUP ? TBC_ORDERED : relate_groups(watch, time);
     if (time < group->ordered[access->memory])
         return TBC_ORDERED;
     const tbc_simdgroup_state *ours = &group->simdgroups[access->thread / TBC_SIMD_WIDTH];
     const tbc_simdgroup_state *theirs = &group->simdgroups[thread_of(earlier) / TBC_SIMD_WIDTH];
-    if (time < ours->fenced[access->memory] && time < theirs->fenced[access->memory])
+    if (time < ours->acquired[access->memory] && time < theirs->released[access->memory])
         return TBC_ORDERED;
     if (ours != theirs || earlier & OTHER_SIMDGROUPS)
         return TBC_SAME_THREADGROUP;
@@ -195,25 +110,28 @@ static bool is_graver(const tbc_race *a, const tbc_race *b)
     return a->same_value ? b->relation == TBC_SAME_SIMDGROUP : a->relation > TBC_SAME_SIMDGROUP;
 }
 
-static void note_race(const tbc_watch *watch, const thread_access *access, stamp earlier, bool repeats_value,
+static void note_race(const tbc_watch *watch, const thread_access *access, tbc_stamp earlier, bool repeats_value,
                       tbc_race *gravest)
 {
     tbc_relation relation = relate(watch, access, earlier);
     uint32_t thread = thread_of(earlier), scope = relation == TBC_SAME_THREADGROUP ? TBC_SIMD_WIDTH : 1;
+    uint64_t last_barrier = watch->group.last_barrier;
+    if (relation == TBC_SAME_SIMDGROUP)
+        last_barrier = TBC_MAX(last_barrier, watch->group.simdgroups[access->thread / TBC_SIMD_WIDTH].last_barrier);
     tbc_race race = {
         .relation = relation,
-        .time = earlier >> TIME_SHIFT,
-        .site = earlier >> SITE_SHIFT & UINT16_MAX,
+        .time = earlier >> TBC_TIME_SHIFT,
+        .site = earlier >> TBC_SITE_SHIFT & UINT16_MAX,
         .thread = thread,
         .thread_is_known = relation > TBC_SAME_THREADGROUP || thread / scope != access->thread / scope,
         .same_value = repeats_value,
-        .past_barrier = relation <= TBC_SAME_THREADGROUP && earlier >> TIME_SHIFT < watch->group.last_barrier,
+        .past_barrier = relation <= TBC_SAME_THREADGROUP && earlier >> TBC_TIME_SHIFT < last_barrier,
     };
     if (is_graver(&race, gravest))
         *gravest = race;
 }
 
-static stamp merge(stamp earlier, tbc_relation relation, stamp now)
+static tbc_stamp merge(tbc_stamp earlier, tbc_relation relation, tbc_stamp now)
 {
     if (relation <= TBC_SAME_THREAD)
         return now;
@@ -224,43 +142,42 @@ static stamp merge(stamp earlier, tbc_relation relation, stamp now)
 
 // Threads that all store one value may each read it back. So the last store's stamp is kept, and its flags, which
 // remember the others, count only against a store of another value.
-static stamp merge_store(const thread_access *access, stamp earlier, tbc_relation relation, stamp now)
+static tbc_stamp merge_store(const thread_access *access, tbc_stamp earlier, tbc_relation relation, tbc_stamp now)
 {
     if (relation <= TBC_SAME_THREAD || access->changes)
         return now;
     return now | (earlier & FLAGS) | (relation == TBC_SAME_SIMDGROUP ? OTHER_LANES : OTHER_SIMDGROUPS);
 }
 
-static stamp stamp_now(const tbc_watch *watch, const tbc_site *site, uint32_t thread)
+static tbc_stamp stamp_now(const tbc_watch *watch, const tbc_site *site, uint32_t thread)
 {
-    return watch->now << TIME_SHIFT | (stamp)site->index << SITE_SHIFT | thread << THREAD_SHIFT;
+    return watch->now << TBC_TIME_SHIFT | (tbc_stamp)site->index << TBC_SITE_SHIFT | thread << TBC_THREAD_SHIFT;
 }
 
-static void add_to_cell(const tbc_watch *watch, const thread_access *access, const page *p, size_t cell, tbc_race *race)
+static void add_to_cell(tbc_watch *watch, const thread_access *access, tbc_page *p, size_t cell, tbc_race *race)
 {
     unsigned own = access->site->kind;
+    tbc_stamp kept = tbc_plane_get(p->planes[own], cell), now = stamp_now(watch, access->site, access->thread);
+    tbc_relation relation = relate(watch, access, kept);
     // A store that only repeats a racing one is as harmless to readers as it is to that store.
-    bool repeats_value = !access->changes && relate(watch, access, p->planes[own][cell]) > TBC_SAME_THREAD;
+    bool repeats_value = !access->changes && relation > TBC_SAME_THREAD;
     for (unsigned planes = rivals_of(own, access->memory); planes; planes &= planes - 1) {
         unsigned plane = (unsigned)__builtin_ctz(planes);
-        stamp earlier = p->planes[plane] ? p->planes[plane][cell] : 0;
+        tbc_stamp earlier = p->planes[plane] ? tbc_plane_get(p->planes[plane], cell) : 0;
         if (plane == TBC_SITE_STORE && own != TBC_SITE_STORE)
-            earlier &= ~(stamp)FLAGS;
+            earlier &= ~(tbc_stamp)FLAGS;
         if (earlier && relate(watch, access, earlier) > TBC_SAME_THREAD)
             note_race(watch, access, earlier, repeats_value && plane <= TBC_SITE_STORE, race);
     }
-    stamp *kept = &p->planes[own][cell];
-    stamp now = stamp_now(watch, access->site, access->thread);
-    tbc_relation relation = relate(watch, access, *kept);
-    *kept = own == TBC_SITE_STORE ? merge_store(access, *kept, relation, now) : merge(*kept, relation, now);
+    tbc_plane_put(&watch->stamps, &p->planes[own], cell,
+                  own == TBC_SITE_STORE ? merge_store(access, kept, relation, now) : merge(kept, relation, now));
 }
 
 static void add_bytes(tbc_watch *watch, const thread_access *access, uint64_t address, uint32_t size, tbc_race *race)
 {
     while (size) {
-        uint32_t offset = address % PAGE_BYTES, part = TBC_MIN(size, PAGE_BYTES - offset);
-        const page *p = prepare_page(&watch->history, address, part, access->site->kind);
-        watch->starved |= !p;
+        uint32_t offset = address % TBC_PAGE_BYTES, part = TBC_MIN(size, TBC_PAGE_BYTES - offset);
+        tbc_page *p = page_for(watch, access->site, access->memory, address, part);
         for (size_t cell = p ? offset >> p->shift : 0; p && cell < (offset + part) >> p->shift; cell++)
             add_to_cell(watch, access, p, cell, race);
         address += part;
@@ -288,75 +205,107 @@ static void add_lane(tbc_watch *watch, const tbc_lane_access *lanes, uint32_t la
     tbc_record_incident(watch, &incident, access.thread);
 }
 
-// What `relate` needs in a threadgroup that has not fenced, as stamps to compare with.
+// What `relate` needs where no fence has ordered anything, as stamps to compare with.
 typedef struct shortcut {
-    stamp group_start, lanes_ordered;
-    stamp ordered_from, ordered_span;
-    stamp first; // Of this access, for lane 0.
+    tbc_stamp group_start, lanes_ordered;
+    tbc_stamp ordered_from, ordered_span;
+    tbc_stamp first; // Of this access, for lane 0.
 } shortcut;
 
-static inline bool is_quiet(shortcut times, stamp earlier, stamp now)
+static inline bool is_quiet(shortcut times, tbc_stamp earlier, tbc_stamp now)
 {
     return earlier - times.ordered_from < times.ordered_span || !earlier ||
-           (earlier >= times.group_start && !((earlier ^ now) & ((1 << SITE_SHIFT) - 1)));
+           (earlier >= times.group_start && !((earlier ^ now) & ((1 << TBC_SITE_SHIFT) - 1)));
 }
 
-// What add_to_cell does where it is plain that nothing races. False where it is not.
-static inline bool add_quietly(shortcut times, stamp *kept, stamp first_rival, stamp second_rival, stamp now)
+// The stamp that add_to_cell would leave, where it is plain that nothing races; else 0.
+static inline tbc_stamp merge_quietly(shortcut times, tbc_stamp earlier, tbc_stamp first_rival, tbc_stamp second_rival,
+                                      tbc_stamp now)
 {
     if (!is_quiet(times, first_rival, now) || !is_quiet(times, second_rival, now))
-        return false;
-    stamp earlier = *kept, simdgroup_bits = (TBC_MAX_GROUP_THREADS - TBC_SIMD_WIDTH) << THREAD_SHIFT;
+        return 0;
     if (is_quiet(times, earlier, now))
-        *kept = now;
-    else if (earlier < times.group_start || earlier & OTHER_SIMDGROUPS)
-        return true;
-    else if ((earlier ^ now) & simdgroup_bits)
-        *kept = earlier | OTHER_SIMDGROUPS;
-    else
-        *kept = earlier < times.lanes_ordered ? now : earlier | OTHER_LANES;
-    return true;
+        return now;
+    if (earlier < times.group_start || earlier & OTHER_SIMDGROUPS)
+        return earlier;
+    if ((earlier ^ now) & (TBC_MAX_GROUP_THREADS - TBC_SIMD_WIDTH) << TBC_THREAD_SHIFT)
+        return earlier | OTHER_SIMDGROUPS;
+    return earlier < times.lanes_ordered ? now : earlier | OTHER_LANES;
 }
 
-// A page as the quick loop sees it. `kept` is NULL if the loop cannot use it.
+// A page as the quick loops see it. `kept` is NULL if they cannot use it. A rival that is absent is NULL too.
 typedef struct page_view {
     uint64_t number;
     unsigned shift;
-    stamp *kept;
-    const stamp *rivals[2];
+    tbc_plane **kept, **rivals[2];
+    bool is_packed; // Any of the three.
 } page_view;
 
-static page_view view_page(tbc_history *history, uint64_t address, uint32_t size, unsigned own, unsigned rivals)
+static page_view view_page(tbc_page *p, unsigned own, unsigned rivals)
 {
-    static const stamp untouched[PAGE_BYTES];
-    const page *p = prepare_page(history, address, size, own);
-    page_view view = {address >> PAGE_SHIFT, p ? p->shift : 0, p ? p->planes[own] : NULL, {untouched, untouched}};
-    for (unsigned plane = 0, found = 0; p && plane < PLANES; plane++) {
+    if (!p)
+        return (page_view){0};
+    page_view view = {p->number, p->shift, &p->planes[own], .is_packed = p->planes[own]->cell_bits != TBC_WHOLE_STAMP};
+    for (unsigned plane = 0, found = 0; plane < TBC_PLANES; plane++) {
         if (!(rivals >> plane & 1) || !p->planes[plane])
             continue;
+        view.is_packed |= p->planes[plane]->cell_bits != TBC_WHOLE_STAMP;
         if (found == TBC_COUNT(view.rivals))
             view.kept = NULL;
         else
-            view.rivals[found++] = p->planes[plane];
+            view.rivals[found++] = &p->planes[plane];
     }
     return view;
 }
 
-// Takes lanes from the front of `mask` while each is one quiet cell of this page, and returns the rest. It stands apart
-// so that all it needs stays in registers.
-static __attribute__((noinline)) uint32_t add_single_cells(const page_view *page_seen, const shortcut *known,
-                                                           const uint64_t *offsets, uint64_t base, uint32_t mask)
+static inline bool add_quietly(tbc_stamps *stamps, const page_view *view, shortcut times, size_t cell, unsigned lane)
 {
-    const page_view view = *page_seen;
-    const shortcut times = *known;
-    base -= view.number << PAGE_SHIFT;
+    tbc_stamp earlier = tbc_plane_get(*view->kept, cell), rivals[2];
+    for (int i = 0; i < 2; i++)
+        rivals[i] = view->rivals[i] ? tbc_plane_get(*view->rivals[i], cell) : 0;
+    tbc_stamp merged = merge_quietly(times, earlier, rivals[0], rivals[1], times.first | lane << TBC_THREAD_SHIFT);
+    if (merged && merged != earlier)
+        tbc_plane_put(stamps, view->kept, cell, merged);
+    return merged;
+}
+
+// These two take lanes from the front of `mask` while each is quiet and within this page, and return the rest. `base`
+// counts from the page.
+static uint32_t add_cells(tbc_stamps *stamps, const page_view *view, const shortcut *times, const uint64_t *offsets,
+                          uint64_t base, uint32_t size, uint32_t mask)
+{
     for (; mask; mask &= mask - 1) {
         unsigned lane = (unsigned)__builtin_ctz(mask);
-        uint64_t offset = base + offsets[lane], cell = offset >> view.shift | offset << (-view.shift & 63);
-        if (cell >= (uint64_t)PAGE_BYTES >> view.shift || // The rotation puts a misaligned offset out of range too.
-            !add_quietly(times, &view.kept[cell], view.rivals[0][cell], view.rivals[1][cell],
-                         times.first | lane << THREAD_SHIFT))
+        uint64_t offset = base + offsets[lane];
+        if (offset >= TBC_PAGE_BYTES || offset + size > TBC_PAGE_BYTES || offset & tbc_low_bits(view->shift))
             break;
+        for (size_t cell = offset >> view->shift; cell < (offset + size) >> view->shift; cell++)
+            if (!add_quietly(stamps, view, *times, cell, lane))
+                return mask;
+    }
+    return mask;
+}
+
+// The usual case, of one whole stamp for a lane. It stands apart so that all it needs stays in registers.
+static __attribute__((noinline)) uint32_t add_single_cells(const page_view *view, const shortcut *known,
+                                                           const uint64_t *offsets, uint64_t base, uint32_t mask)
+{
+    static const tbc_stamp untouched[TBC_PAGE_BYTES];
+    const shortcut times = *known;
+    const unsigned shift = view->shift;
+    tbc_stamp *kept = (*view->kept)->cells;
+    const tbc_stamp *first = view->rivals[0] ? (*view->rivals[0])->cells : untouched;
+    const tbc_stamp *second = view->rivals[1] ? (*view->rivals[1])->cells : untouched;
+    for (; mask; mask &= mask - 1) {
+        unsigned lane = (unsigned)__builtin_ctz(mask);
+        uint64_t offset = base + offsets[lane], cell = offset >> shift | offset << (-shift & 63);
+        if (cell >= (uint64_t)TBC_PAGE_BYTES >> shift) // The rotation puts a misaligned offset out of range too.
+            break;
+        tbc_stamp merged =
+            merge_quietly(times, kept[cell], first[cell], second[cell], times.first | lane << TBC_THREAD_SHIFT);
+        if (!merged)
+            break;
+        kept[cell] = merged;
     }
     return mask;
 }
@@ -364,22 +313,21 @@ static __attribute__((noinline)) uint32_t add_single_cells(const page_view *page
 // Returns the lanes that need a closer look.
 static uint32_t add_run_quickly(tbc_watch *watch, const tbc_lane_access *access, tbc_field run, const shortcut *times)
 {
-    uint64_t base = (uintptr_t)watch->objects[access->tag].bytes + run.offset;
-    unsigned rivals = rivals_of(access->site->kind, watch->objects[access->tag].memory);
+    const tbc_checked_object *object = &watch->objects[access->tag];
+    uint64_t base = (uintptr_t)object->bytes + run.offset;
+    unsigned own = access->site->kind, rivals = rivals_of(own, object->memory);
     uint32_t left = 0;
     for (uint32_t mask = access->mask; mask;) {
         unsigned lane = (unsigned)__builtin_ctz(mask);
-        uint64_t address = base + access->offsets[lane];
-        const page_view view = view_page(&watch->history, address, run.size, access->site->kind, rivals);
-        uint32_t offset = address % PAGE_BYTES, end = offset + run.size;
-        bool quiet = view.kept && end <= PAGE_BYTES;
-        uint32_t rest =
-            quiet && run.size == 1U << view.shift ? add_single_cells(&view, times, access->offsets, base, mask) : mask;
-        for (size_t cell = offset >> view.shift; rest == mask && quiet && cell < end >> view.shift; cell++)
-            quiet = add_quietly(*times, &view.kept[cell], view.rivals[0][cell], view.rivals[1][cell],
-                                times->first | lane << THREAD_SHIFT);
-        left |= (uint32_t)!quiet << lane;
-        mask = rest & ~(1U << lane);
+        const page_view view = view_page(
+            page_for(watch, access->site, object->memory, base + access->offsets[lane], run.size), own, rivals);
+        uint64_t from_page = base - (view.number << TBC_PAGE_SHIFT);
+        if (view.kept && !view.is_packed && run.size == 1U << view.shift)
+            mask = add_single_cells(&view, times, access->offsets, from_page, mask);
+        else if (view.kept)
+            mask = add_cells(&watch->stamps, &view, times, access->offsets, from_page, run.size, mask);
+        left |= mask & 1U << lane;
+        mask &= ~(1U << lane);
     }
     return left;
 }
@@ -389,11 +337,11 @@ void tbc_history_add(tbc_watch *watch, const tbc_lane_access *access)
     const tbc_group_state *group = &watch->group;
     const tbc_simdgroup_state *simdgroup = &group->simdgroups[access->first_thread / TBC_SIMD_WIDTH];
     tbc_memory_kind memory = watch->objects[access->tag].memory;
-    shortcut times = {group->start << TIME_SHIFT, simdgroup->ordered[memory] << TIME_SHIFT,
+    shortcut times = {group->start << TBC_TIME_SHIFT, simdgroup->ordered[memory] << TBC_TIME_SHIFT,
                       .first = stamp_now(watch, access->site, access->first_thread)};
     times.ordered_from = memory == TBC_MEMORY_THREADGROUP ? 0 : times.group_start;
-    times.ordered_span = (TBC_MAX(group->start, group->ordered[memory]) << TIME_SHIFT) - times.ordered_from;
-    uint32_t left = group->has_fenced || simdgroup->fenced[memory] ? access->mask : 0;
+    times.ordered_span = (TBC_MAX(group->start, group->ordered[memory]) << TBC_TIME_SHIFT) - times.ordered_from;
+    uint32_t left = group->acquired || simdgroup->acquired[memory] ? access->mask : 0;
     for (uint32_t run = 0; run < access->site->run_count && left != access->mask; run++)
         left |= add_run_quickly(watch, access, access->site->runs[run], &times);
     TBC_EACH_LANE (lane, left)

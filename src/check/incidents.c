@@ -21,12 +21,21 @@ static void extend(tbc_tally *tally, const tbc_incident *incident)
             tally->furthest_texel[axis] = (int32_t)incident->values[axis];
 }
 
-void tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_t thread)
+static bool is_accepted(tbc_watch *watch, const tbc_incident *incident)
+{
+    tbc_diagnostic place = {.severity = incident->severity};
+    tbc_plan_locate(watch->running->plan, incident->site->place, &place, &watch->arena);
+    return tbc_checker_accepts(watch->checker, &(tbc_finding){.kind = incident->kind, .diagnostic = &place});
+}
+
+bool tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_t thread)
 {
     tbc_tally **slot = &watch->tallies[incident->site->index * TBC_FINDING_KINDS + incident->kind];
     tbc_tally *tally = *slot = *slot ? *slot : tbc_arena_array(&watch->arena, 1, sizeof **slot);
     if (!tally)
-        return;
+        return false;
+    if (!tally->count)
+        tally->is_accepted = is_accepted(watch, incident);
     uint32_t position[3];
     tbc_thread_position(watch->running->dispatch->block, watch->group.position, watch->group.size, thread, position);
     if (!tally->count || incident->severity < tally->example.severity ||
@@ -40,6 +49,7 @@ void tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_
     if (incident->severity == TBC_SEVERITY_ERROR && incident->race.relation > tally->widest)
         tally->widest = incident->race.relation;
     extend(tally, incident);
+    return tally->is_accepted;
 }
 
 // It is reported where the value went wrong, but for a variable, which has no such place.

@@ -72,7 +72,7 @@ static bool is_written(const tbc_checked_object *object)
 static void find_racing_arguments(tbc_watch *watch, uint32_t words, bool concurrent)
 {
     for (tbc_checked_object *read = &watch->objects[1]; read <= &watch->objects[words]; read++) {
-        read->may_race |= concurrent;
+        read->may_race |= concurrent || watch->running->plan->loads_pointers;
         for (const tbc_checked_object *other = &watch->objects[1]; other <= &watch->objects[words]; other++)
             read->may_race |= is_written(other) && read->origin < other->origin + other->size &&
                               other->origin < read->origin + read->size;

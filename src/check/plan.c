@@ -32,12 +32,20 @@ static void read_site(tbc_site *site, const json_t *json, tbc_arena *arena)
     site->place = (uint32_t)tbc_plan_number(json, "place");
     site->detail = (uint32_t)tbc_plan_number(json, "detail");
     site->alignment = (uint32_t)tbc_plan_number(json, "alignment");
+    site->name = json_object_get(json, "name") ? tbc_json_to_bytes(json_object_get(json, "name"), arena) : NULL;
     site->fields = tbc_arena_array(arena, json_array_size(fields), sizeof(tbc_field));
     site->runs = tbc_arena_array(arena, json_array_size(fields), sizeof(tbc_field));
     for (size_t i = 0; !arena->failed && i < json_array_size(fields); i++) {
         const json_t *field = json_array_get(fields, i);
         add_field(site, (tbc_field){number_at(field, 0), number_at(field, 1), number_at(field, 2)});
     }
+}
+
+static void summarise(tbc_plan *plan, const tbc_site *site)
+{
+    plan->join_count += site->kind == TBC_SITE_JOIN || site->kind == TBC_SITE_SIMD_JOIN;
+    for (uint32_t i = 0; i < site->field_count; i++)
+        plan->loads_pointers |= site->fields[i].flags == TBC_FIELD_POINTER;
 }
 
 tbc_plan *tbc_plan_create(const json_t *json, tbc_error **err)
@@ -52,6 +60,7 @@ tbc_plan *tbc_plan_create(const json_t *json, tbc_error **err)
         for (uint32_t i = 0; plan->sites && i < plan->site_count; i++) {
             plan->sites[i].index = i;
             read_site(&plan->sites[i], json_array_get(sites, i), &plan->arena);
+            summarise(plan, &plan->sites[i]);
         }
     }
     if (plan && !plan->arena.failed)

@@ -14,14 +14,21 @@ typedef struct tbc_site {
     uint32_t index, place, detail, alignment;
     uint32_t span; // From the address to the end of the last field.
     uint32_t field_count, run_count;
+    const char *name; // Of a variable, or NULL.
     tbc_field *fields;
     tbc_field *runs; // The bytes that can race: fields that are not idle loads, joined where they touch.
 } tbc_site;
 
+static inline bool tbc_site_writes(const tbc_site *access)
+{
+    return access->kind == TBC_SITE_STORE || access->kind >= TBC_SITE_ATOMIC_STORE;
+}
+
 typedef struct tbc_plan {
     json_t *places, *objects;
     tbc_site *sites;
-    size_t site_count;
+    size_t site_count, join_count;
+    bool loads_pointers; // So it may write to buffers that are bound only for reading.
     tbc_arena arena;
 } tbc_plan;
 

@@ -58,10 +58,14 @@ static void hook(tbc_check_lanes *lanes, uint32_t index, uint32_t mask, uint32_t
     if (watch->group.simdgroups[simdgroup].waits_at)
         tbc_check_barrier_passed(watch);
     const tbc_site *site = &watch->running->plan->sites[index];
-    if (site->kind <= TBC_SITE_ATOMIC_SIGNAL)
+    if (site->kind <= TBC_SITE_ATOMIC_EXCHANGE)
         tbc_check_access(watch, site, mask, simdgroup);
-    else if (site->kind <= TBC_SITE_FENCE)
-        tbc_check_synchronisation(watch, site, mask, simdgroup);
+    else if (site->kind <= TBC_SITE_SIMD_BARRIER)
+        tbc_check_barrier(watch, site, mask, simdgroup);
+    else if (site->kind == TBC_SITE_FENCE)
+        tbc_order_by_fence(watch, site, simdgroup);
+    else if (site->kind <= TBC_SITE_SIMD_JOIN)
+        tbc_check_join(watch, site, mask, simdgroup);
     else if (site->kind == TBC_SITE_TABLE)
         watch->objects[TBC_FIRST_PLAN_TAG + site->detail].bytes = tbc_pointer(lanes->address[__builtin_ctz(mask)]);
     else if (site->kind == TBC_SITE_DECLARE)
@@ -78,13 +82,26 @@ static void begin_group(tbc_watch *watch, uint64_t number)
     group->start = ++watch->now;
     tbc_group_geometry(watch->running->dispatch->block, number, group->position, group->size);
     uint32_t threads = group->size[0] * group->size[1] * group->size[2];
-    for (uint32_t i = 0; i * TBC_SIMD_WIDTH < threads; i++) {
-        uint32_t lanes = TBC_MIN(threads - i * TBC_SIMD_WIDTH, TBC_SIMD_WIDTH);
-        group->simdgroups[i] = (tbc_simdgroup_state){.threads = UINT32_MAX >> (TBC_SIMD_WIDTH - lanes)};
+    group->simdgroup_count = (uint32_t)tbc_divide_up(threads, TBC_SIMD_WIDTH);
+    for (uint32_t i = 0; i < group->simdgroup_count; i++) {
+        uint32_t lanes = (uint32_t)tbc_low_bits(TBC_MIN(threads - i * TBC_SIMD_WIDTH, TBC_SIMD_WIDTH));
+        group->simdgroups[i] = (tbc_simdgroup_state){.absences = {{lanes}, {lanes}}};
     }
+    memset(watch->passages, 0, group->simdgroup_count * watch->running->plan->join_count * sizeof *watch->passages);
     tbc_text_append(&watch->running->groups, &(tbc_group_times){.start = group->start}, sizeof(tbc_group_times));
-    watch->starved |= watch->running->groups.failed;
+    watch->starved |= watch->running->groups.failed || watch->stamps.starved;
     tbc_objects_begin_group(watch);
+}
+
+// They race like any other read, with a dispatch that a concurrent encoder has not ordered before this one.
+static void read_indirect_counts(tbc_watch *watch)
+{
+    uint64_t address = watch->running->dispatch->block->indirect;
+    uint32_t tag = tbc_objects_find(watch, address, TBC_OBJECT_BUFFER);
+    watch->group = (tbc_group_state){.size = {1, 1, 1}, .start = watch->now};
+    tbc_lane_access access = {watch->running->plan->sites, .mask = 1, .tag = tag, .changed = 1,
+                              .offsets = {address - watch->objects[tag].origin}};
+    tbc_history_add(watch, &access);
 }
 
 static void run_groups(const void *argument, uint64_t first, uint64_t end, void *threadgroup_memory)
@@ -94,6 +111,8 @@ static void run_groups(const void *argument, uint64_t first, uint64_t end, void 
     const tbc_dispatch *dispatch = watch->running->dispatch;
     const uint32_t *groups = dispatch->block->groups;
     for (uint64_t group = 0; group < (uint64_t)groups[0] * groups[1] * groups[2]; group++) {
+        if (group == 0 && dispatch->block->indirect)
+            read_indirect_counts(watch);
         begin_group(watch, group);
         if (watch->starved)
             return;
@@ -110,7 +129,7 @@ static void forget_dispatches(tbc_watch *watch)
         free(watch->running);
         watch->running = previous;
     }
-    tbc_history_clear(&watch->history);
+    tbc_stamps_clear(&watch->stamps);
     watch->now = 0;
 }
 
@@ -123,9 +142,9 @@ static bool begin_dispatch(tbc_watch *watch, const tbc_command *command)
     *running = (tbc_watched_dispatch){
         .previous = watch->running, .dispatch = &command->dispatch, .plan = plan, .start = ++watch->now};
     watch->running = running;
-    watch->group = (tbc_group_state){0};
     watch->tallies = (tbc_tally **)tbc_arena_array(&watch->arena, plan->site_count * TBC_FINDING_KINDS, sizeof(void *));
     watch->unset_objects = tbc_arena_array(&watch->arena, plan->site_count, sizeof *watch->unset_objects);
+    watch->passages = tbc_arena_array(&watch->arena, TBC_MAX_SIMDGROUPS * plan->join_count, sizeof *watch->passages);
     return !watch->arena.failed &&
            tbc_objects_begin_dispatch(watch, command->concurrent || (command->next && command->next->concurrent));
 }
@@ -146,7 +165,7 @@ static bool supervise(void *state, const tbc_command *command, tbc_job *job)
     } else {
         watch->starved = true;
     }
-    watch->starved |= watch->arena.failed;
+    watch->starved |= watch->arena.failed || watch->stamps.starved;
     tbc_arena_free(&watch->arena);
     return ran;
 }

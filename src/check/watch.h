@@ -8,7 +8,7 @@
 
 #include "check/checker.h"
 #include "check/plan.h"
-#include "check/slabs.h"
+#include "check/stamps.h"
 #include "runtime/commands.h"
 
 enum { TBC_MAX_SIMDGROUPS = TBC_MAX_GROUP_THREADS / TBC_SIMD_WIDTH };
@@ -40,7 +40,7 @@ typedef struct tbc_checked_object {
 } tbc_checked_object;
 
 typedef struct tbc_group_times {
-    uint64_t start, fenced; // The latter is that of its last fence over the device, or 0.
+    uint64_t start, released; // See ordering.c.
 } tbc_group_times;
 
 // A dispatch that nothing has yet ordered before the one that is running, or that one itself.
@@ -93,31 +93,41 @@ typedef struct tbc_tally {
     tbc_incident example;
     uint32_t thread[3];
     uint64_t count;
+    bool is_accepted;          // By the baseline, or its kind is ignored.
     tbc_relation widest;       // Of the races that are errors.
     int64_t furthest;          // Of the offsets in the example's object.
     int32_t furthest_texel[2]; // In x and y.
 } tbc_tally;
 
+// Lanes that were not at a barrier, of the threadgroup or of the SIMD-group, and may have returned.
+typedef struct tbc_absence {
+    uint32_t expected, absent; // Masks of lanes.
+    const tbc_site *barriers[TBC_SIMD_WIDTH];
+} tbc_absence;
+
+// ordering.c explains the times.
 typedef struct tbc_simdgroup_state {
-    const tbc_site *waits_at, *skipped;  // Barriers.
-    uint32_t threads, waiting, skipping; // Masks of lanes.
-    uint64_t ordered[TBC_MEMORY_KINDS];  // Its accesses before these times are ordered among its lanes.
-    uint64_t fenced[TBC_MEMORY_KINDS];
+    const tbc_site *waits_at;
+    uint32_t waiting;
+    uint64_t ordered[TBC_MEMORY_KINDS], fenced[TBC_MEMORY_KINDS], released[TBC_MEMORY_KINDS],
+        acquired[TBC_MEMORY_KINDS];
+    uint64_t last_barrier, last_atomic_read;
+    tbc_absence absences[2];
 } tbc_simdgroup_state;
 
 typedef struct tbc_group_state {
-    uint32_t position[3], size[3];
+    uint32_t position[3], size[3], simdgroup_count;
     uint64_t start, last_barrier;
     uint64_t ordered[TBC_MEMORY_KINDS];
-    bool has_fenced; // Over the device.
+    uint64_t fenced, acquired, last_atomic_read; // Towards other threadgroups.
     tbc_simdgroup_state simdgroups[TBC_MAX_SIMDGROUPS];
 } tbc_group_state;
 
-typedef struct tbc_history {
-    struct tbc_history_page **pages, *recent;
-    size_t count, capacity;
-    tbc_slabs slabs;
-} tbc_history;
+// How often a SIMD-group has passed a join, and with which lanes the last time.
+typedef struct tbc_passage {
+    const tbc_site *join;
+    uint32_t count, lanes;
+} tbc_passage;
 
 typedef struct tbc_watch {
     tbc_check_lanes lanes; // First, so that the hook finds the rest.
@@ -125,7 +135,7 @@ typedef struct tbc_watch {
     tbc_error *error; // A finding that fails the batch.
     bool starved;
     uint64_t now;
-    tbc_history history;
+    tbc_stamps stamps;
     tbc_watched_dispatch *running; // The head of a list.
 
     // These last for one dispatch, and `arena` holds what they need.
@@ -135,6 +145,7 @@ typedef struct tbc_watch {
     uint32_t recent_tag;     // The last that was found by address.
     tbc_tally **tallies;     // By site, then kind.
     uint32_t *unset_objects; // By site: the tag of the last object in which it loaded something unsound.
+    tbc_passage *passages;   // By SIMD-group, then join.
     tbc_group_state group;
 } tbc_watch;
 
@@ -168,16 +179,22 @@ typedef struct tbc_lane_access {
 
 // history.c. Remembers the access, and records the races that it is part of.
 void tbc_history_add(tbc_watch *watch, const tbc_lane_access *access);
-void tbc_history_clear(tbc_history *history);
 // The dispatch that was running at that time, and the number of its threadgroup.
 const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t time, uint64_t *group);
 
+// ordering.c
+void tbc_order_lanes(tbc_watch *watch, const tbc_site *barrier, uint32_t simdgroup);
+void tbc_order_group(tbc_watch *watch, uint32_t flags);
+void tbc_order_by_fence(tbc_watch *watch, const tbc_site *fence, uint32_t simdgroup);
+void tbc_order_by_atomic(tbc_watch *watch, const tbc_site *atomic, uint32_t simdgroup);
+
 // barriers.c
-void tbc_check_synchronisation(tbc_watch *watch, const tbc_site *site, uint32_t mask, uint32_t simdgroup);
+void tbc_check_barrier(tbc_watch *watch, const tbc_site *site, uint32_t mask, uint32_t simdgroup);
+void tbc_check_join(tbc_watch *watch, const tbc_site *site, uint32_t mask, uint32_t simdgroup);
 void tbc_check_barrier_passed(tbc_watch *watch);
 
 // incidents.c
-void tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_t thread);
+bool tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_t thread); // Is it accepted?
 #define TBC_USED_AS_ADDRESS (1U << 31) // May be added to the shadow.
 void tbc_record_unsound(tbc_watch *watch, const tbc_site *use, uint32_t shadow, uint32_t thread);
 

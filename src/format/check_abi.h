@@ -6,7 +6,9 @@
 // The "code" of a checked variant is a bundle. Its part "code" is the shared object, and its JSON is the plan:
 //   "places"    [{"file", "line", "column", "function", "text", "caller": the index of a place, if it was inlined}]
 //   "objects"   [{"kind": a tbc_object_kind, "name", "size", "element": the size of one, or 0}]
-//   "sites"     [{"kind": a tbc_site_kind, "place", "detail", "alignment", "fields": [[offset, size, flags]]}]
+//   "sites"     [{"kind": a tbc_site_kind, "place", "detail", "alignment", "fields": [[offset, size, flags]],
+//                 "name": that of a variable}]
+// The first site is never called. It stands at the kernel's name, for the read of an indirect dispatch's counts.
 #ifndef TBC_FORMAT_CHECK_ABI_H
 #define TBC_FORMAT_CHECK_ABI_H
 
@@ -18,13 +20,15 @@ typedef enum tbc_site_kind {
     TBC_SITE_LOAD,
     TBC_SITE_STORE,
     TBC_SITE_ATOMIC_LOAD, // For atomics the hook replaces each address with a real one, and the kernel goes on.
+    TBC_SITE_ATOMIC_PEEK, // A load that expects others to be at work: a loop repeats it, or an update follows.
     TBC_SITE_ATOMIC_STORE,
     TBC_SITE_ATOMIC_UPDATE,
-    TBC_SITE_ATOMIC_COUNT,  // An addition whose result is not used.
-    TBC_SITE_ATOMIC_SIGNAL, // An exchange, or a load that a loop repeats: how threads wait for each other.
-    TBC_SITE_BARRIER,       // "detail" holds the mem_flags of these three.
+    TBC_SITE_ATOMIC_EXCHANGE,
+    TBC_SITE_BARRIER, // "detail" holds the mem_flags of these three.
     TBC_SITE_SIMD_BARRIER,
     TBC_SITE_FENCE,
+    TBC_SITE_JOIN, // Paths meet, of which some had a barrier. "detail" numbers these sites.
+    TBC_SITE_SIMD_JOIN,
     TBC_SITE_TABLE,   // The address is the real one of the object "detail".
     TBC_SITE_DECLARE, // The private object "detail" comes into being, with no value.
     // These are called for just the lanes at fault.
@@ -79,6 +83,9 @@ enum { TBC_SHADOW_BYTES = 0xFF, TBC_SHADOW_SITE_SHIFT = 8, TBC_SHADOW_UNSET = 1 
 // plan's object. Below them is a real address in a buffer, and a made-up one in anything else.
 enum { TBC_TAG_SHIFT = 48, TBC_FIRST_PLAN_TAG = TBC_MAX_ARGUMENT_WORDS + 1, TBC_TAGS = 1 << 16 };
 #define TBC_ADDRESS_BITS ((UINT64_C(1) << TBC_TAG_SHIFT) - 1)
+
+// No address has this bit. It is added to a pointer whose index lies outside a struct's member array.
+#define TBC_OUTSIDE_MEMBER (UINT64_C(1) << 47)
 
 static inline uint64_t tbc_made_up_address(uint64_t tag)
 {

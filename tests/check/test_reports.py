@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from driver import BAD_INPUT, DEVICE_FAULT, FOUND, close, same
 
 SHIFT = """#include <metal_stdlib>
@@ -21,6 +22,34 @@ def test_a_finding_reads_like_a_compile_error_and_the_run_goes_on(tombac_cpu):
     assert (stray["thread"], stray["count"], fast["thread"], fast["count"]) == ([6, 0, 0], 2, [1, 0, 0], 7)
     same(result["out"][:, 0], [0, 0, 7, 7, 7, 7, 7, 7])
     same(result["after"], [0, 1, 1, 1, 1, 1, 1, 1])
+
+
+def test_a_misaligned_access_is_suppressed_until_it_is_accepted(tombac_cpu):
+    source = tombac_cpu.source("""kernel void k(device float *x) {
+        *(device float2 *)(x + 1) = 7;
+        x[0] = length(*(device float2 *)(x + 3));
+    }""")
+    line = f"check {source} x=1,1,1,3,4 --threads 1"
+    result = tombac_cpu(f"{line} --json", save="x", status=FOUND)
+    same(result["x"], [0, 1, 1, 3, 4])
+    (tombac_cpu.scratch / "known.json").write_text(json.dumps({"findings": result.json["findings"][:1]}))
+    same(tombac_cpu(f"{line} --baseline known.json", save="x", status=FOUND)["x"], [0, 7, 7, 3, 4])
+    close(tombac_cpu(f"{line} --ignore misaligned", save="x")["x"], [5, 7, 7, 3, 4])
+
+
+# Neighbouring threads touch neighbouring items, or items far apart, whose stamps have little in common.
+@pytest.mark.parametrize("step", [1, 40503])
+@pytest.mark.parametrize("item", ["uchar", "half", "ulong4"])
+def test_a_race_names_its_other_party_whatever_the_width(tombac_cpu, item, step):
+    source = tombac_cpu.source(f"""
+    kernel void k(device {item} *items, device uchar *seen, uint i [[thread_position_in_grid]]) {{
+        items[i * {step} % 65536] += 1;
+        if (i == 60000)
+            *seen = *((device uchar *)(items + 12345u * {step} % 65536 + 1) - 1);
+    }}""")
+    result = tombac_cpu(f"check {source} items=zeros:65536 seen=0 --group-size 32 --json", status=FOUND)
+    (finding,) = result.says("the other write, by thread (12345, 0, 0)").json["findings"]
+    assert (finding["thread"], finding["count"]) == ([60000, 0, 0], 1)
 
 
 def test_kinds_can_be_ignored_and_warnings_pass_unless_strict(tombac_cpu):
@@ -76,6 +105,7 @@ def test_one_buffer_under_two_names_races_and_a_bad_offset_is_a_binding_fault(to
     for offset, kind in ((4, "race"), (2, "binding")):
         (finding,) = tombac_cpu(f"{line} out=@in+{offset}", status=FOUND).json["findings"]
         assert (finding["kind"], finding["severity"]) == (kind, "error")
+    assert finding["source"][finding["column"] - 1 :].startswith("k(const device")
 
 
 def test_a_kernel_that_is_stopped_still_has_its_findings_endless(tombac_cpu):

@@ -16,51 +16,6 @@ static bool is_atomic(LLVMValueRef access)
     return (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) || LLVMGetOrdering(access);
 }
 
-static bool leads_to(LLVMBasicBlockRef from, LLVMBasicBlockRef to, tbc_map *seen)
-{
-    LLVMValueRef end = LLVMGetBasicBlockTerminator(from);
-    tbc_map_put(seen, from, from);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
-        LLVMBasicBlockRef next = LLVMGetSuccessor(end, i);
-        if (next == to || (!tbc_map_get(seen, next) && leads_to(next, to, seen)))
-            return true;
-    }
-    return false;
-}
-
-static bool follows_phi(LLVMValueRef value, tbc_map *seen)
-{
-    if (!LLVMIsAInstruction(value) || LLVMIsAPHINode(value) || tbc_map_get(seen, value))
-        return LLVMIsAPHINode(value);
-    tbc_map_put(seen, value, value);
-    for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        if (follows_phi(LLVMGetOperand(value, i), seen))
-            return true;
-    return false;
-}
-
-static bool polls(LLVMValueRef load)
-{
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(load);
-    return leads_to(block, block, &(tbc_map){0}) && !follows_phi(LLVMGetOperand(load, 0), &(tbc_map){0});
-}
-
-static tbc_site_kind kind_of(LLVMValueRef access)
-{
-    if (LLVMIsALoadInst(access))
-        return !is_atomic(access) ? TBC_SITE_LOAD : polls(access) ? TBC_SITE_ATOMIC_SIGNAL : TBC_SITE_ATOMIC_LOAD;
-    if (LLVMIsAStoreInst(access))
-        return is_atomic(access) ? TBC_SITE_ATOMIC_STORE : TBC_SITE_STORE;
-    switch (LLVMIsAAtomicRMWInst(access) ? LLVMGetAtomicRMWBinOp(access) : LLVMAtomicRMWBinOpXchg) {
-    case LLVMAtomicRMWBinOpXchg: return TBC_SITE_ATOMIC_SIGNAL;
-    case LLVMAtomicRMWBinOpAdd:
-    case LLVMAtomicRMWBinOpSub:
-    case LLVMAtomicRMWBinOpFAdd:
-    case LLVMAtomicRMWBinOpFSub: return LLVMGetFirstUse(access) ? TBC_SITE_ATOMIC_UPDATE : TBC_SITE_ATOMIC_COUNT;
-    default: return TBC_SITE_ATOMIC_UPDATE;
-    }
-}
-
 // What a store or an atomic writes or adds; NULL for a load.
 static LLVMValueRef written_value(LLVMValueRef access)
 {
@@ -81,7 +36,7 @@ static unsigned field_flags(const tbc_instrumenter *in, LLVMValueRef access)
 static uint32_t add_site(tbc_instrumenter *in, const group *g, bool address_tainted)
 {
     json_t *site = NULL, *fields = json_array();
-    uint32_t index = tbc_add_site(in, kind_of(g->members[0]), g->members[0], address_tainted, &site);
+    uint32_t index = tbc_add_site(in, tbc_access_kind(g->members[0]), g->members[0], address_tainted, &site);
     for (size_t i = 0; i < g->count; i++) {
         json_int_t size = (json_int_t)LLVMStoreSizeOfType(in->layout, tbc_accessed_type(g->members[i]));
         json_array_append_new(fields, json_pack("[IIi]", (json_int_t)(g->offsets[i] - g->offsets[0]), size,
@@ -95,7 +50,7 @@ static uint32_t add_site(tbc_instrumenter *in, const group *g, bool address_tain
 // Leaves the builder after the call.
 static LLVMBuilderRef call_checker(tbc_instrumenter *in, const group *g)
 {
-    bool stores = kind_of(g->members[0]) == TBC_SITE_STORE;
+    bool stores = tbc_access_kind(g->members[0]) == TBC_SITE_STORE;
     LLVMValueRef pointer = tbc_accessed_pointer(g->members[0]);
     LLVMValueRef unsound = tbc_shadow_of(in, pointer, TBC_TAINT_UNSET | TBC_TAINT_OVERFLOW);
     uint32_t site = add_site(in, g, unsound);
@@ -149,8 +104,8 @@ static bool joins(const tbc_instrumenter *in, const group *g, LLVMValueRef acces
         return false;
     LLVMValueRef last = g->members[g->count - 1];
     uint64_t end = g->offsets[g->count - 1] + LLVMStoreSizeOfType(in->layout, tbc_accessed_type(last));
-    return base == g->base && !is_atomic(access) && kind_of(access) == kind_of(last) && offset - end < WIDEST_GROUP &&
-           LLVMInstructionGetDebugLoc(access) == LLVMInstructionGetDebugLoc(last);
+    return base == g->base && !is_atomic(access) && tbc_access_kind(access) == tbc_access_kind(last) &&
+           offset - end < WIDEST_GROUP && LLVMInstructionGetDebugLoc(access) == LLVMInstructionGetDebugLoc(last);
 }
 
 void tbc_instrument_accesses(tbc_instrumenter *in, tbc_values instructions)

@@ -12,6 +12,12 @@ static void synchronise(tbc_instrumenter *in, LLVMValueRef call, tbc_site_kind k
     tbc_call_hook(in, tbc_before(call), tbc_add_site(in, kind, call, detail, NULL), NULL);
 }
 
+static void join(tbc_instrumenter *in, LLVMValueRef note)
+{
+    tbc_site_kind kind = (tbc_site_kind)tbc_constant_operand(note, 0);
+    tbc_call_hook(in, tbc_before(note), tbc_add_site(in, kind, note, in->join_count++, NULL), NULL);
+}
+
 static void check_branch(tbc_instrumenter *in, LLVMValueRef note)
 {
     LLVMValueRef shadow = tbc_shadow_of(in, LLVMGetOperand(note, 0), TBC_TAINT_UNSET);
@@ -81,6 +87,8 @@ void tbc_instrument_events(tbc_instrumenter *in, tbc_values instructions)
             synchronise(in, *call, TBC_SITE_SIMD_BARRIER);
         else if (tbc_calls(*call, "__tbc_fence"))
             synchronise(in, *call, TBC_SITE_FENCE);
+        else if (tbc_calls(*call, TBC_NOTE_JOIN))
+            join(in, *call);
         else if (tbc_calls(*call, TBC_NOTE_BRANCH))
             check_branch(in, *call);
         else if (tbc_calls(*call, TBC_NOTE_TEXEL))

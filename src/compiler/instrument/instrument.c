@@ -3,10 +3,11 @@
 #include "compiler/instrument/steps.h"
 
 // Folds what the variant fixes, and nothing that would rely on the kernel being correct.
-static void simplify(const tbc_kernel *kernel)
+static void simplify(const tbc_instrumenter *in)
 {
+    const tbc_kernel *kernel = in->kernel;
     LLVMModuleRef module = kernel->module;
-    tbc_release_known_loads(module);
+    tbc_release_known_loads(in);
     tbc_specialise(module, &kernel->variant);
     tbc_load_record_states(module, &kernel->variant);
     tbc_run_scalar_passes(module,
@@ -16,7 +17,7 @@ static void simplify(const tbc_kernel *kernel)
     tbc_erase_hints(module);
     tbc_expand_copies(module);
     tbc_cut_wide_accesses(module);
-    tbc_release_known_loads(module);
+    tbc_release_known_loads(in);
     tbc_stage_done(module, "noted");
 }
 
@@ -40,6 +41,7 @@ static void clean_up(const tbc_kernel *kernel)
     LLVMModuleRef module = kernel->module;
     tbc_erase_calls(module, TBC_NOTE_UNSET, tbc_i64(0));
     tbc_erase_calls(module, TBC_NOTE_BRANCH, NULL);
+    tbc_erase_calls(module, TBC_NOTE_JOIN, NULL);
     tbc_erase_calls(module, TBC_NOTE_TEXEL, NULL);
     tbc_erase_calls(module, TBC_NOTE_FAST, NULL);
     withdraw_promises(kernel->function);
@@ -52,18 +54,20 @@ static void clean_up(const tbc_kernel *kernel)
 
 json_t *tbc_instrument(tbc_kernel *kernel, const tbc_reflection *reflection)
 {
-    tbc_add_notes(kernel->module);
-    tbc_wrap_kernel(kernel->module, reflection);
-    tbc_flatten(kernel->module, true);
-    kernel->function = LLVMGetNamedFunction(kernel->module, TBC_KERNEL_SYMBOL);
-    simplify(kernel);
-
     tbc_instrumenter in = {.kernel = kernel,
                            .reflection = reflection,
                            .layout = LLVMGetModuleDataLayout(kernel->module),
                            .places = json_array(),
                            .objects = json_array(),
                            .sites = json_array()};
+    tbc_add_notes(&in);
+    tbc_wrap_kernel(kernel->module, reflection);
+    tbc_flatten(kernel->module, true);
+    kernel->function = LLVMGetNamedFunction(kernel->module, TBC_KERNEL_SYMBOL);
+    simplify(&in);
+
+    tbc_add_indirect_site(&in);
+    tbc_drop_idle_joins(kernel->module);
     tbc_find_hook(&in);
     tbc_strip_tags(&in);
     tbc_values written = tbc_instructions(kernel->function);

@@ -1,64 +1,20 @@
-// Writes into a callable what simplification would otherwise lose: which variables start unset, which accesses and
-// branches the user wrote, and which calls are to fast maths.
+// Writes into a callable what simplification would otherwise lose: which accesses and branches the user wrote, and
+// which calls are to fast maths.
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 #include "compiler/instrument/steps.h"
+#include "format/reflection.h"
 
-enum { LARGEST_VARIABLE = 256 };
-
-// The library's vectors, matrices and the like hold arrays too, but index them soundly.
-static bool holds_array(LLVMTypeRef type)
-{
-    if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
-        return LLVMGetTypeKind(type) == LLVMArrayTypeKind;
-    const char *name = tbc_library_struct_name(type);
-    if (name && !tbc_starts_with(name, "array"))
-        return false;
-    for (unsigned i = 0; i < tbc_element_count(type); i++)
-        if (!tbc_may_be_padding(type, i) && holds_array(tbc_element_type(type, i)))
-            return true;
-    return false;
-}
-
-static void store_unset(LLVMBuilderRef builder, LLVMTargetDataRef layout, LLVMValueRef variable, LLVMTypeRef type,
-                        uint64_t offset)
-{
-    if (tbc_is_aggregate(type)) {
-        for (unsigned i = 0; i < tbc_element_count(type); i++)
-            if (!tbc_may_be_padding(type, i))
-                store_unset(builder, layout, variable, tbc_element_type(type, i),
-                            offset + tbc_element_offset(layout, type, i));
-        return;
-    }
-    LLVMValueRef value = tbc_build_call(builder, TBC_NOTE_UNSET, LLVMInt64Type(), NULL, 0);
-    value = LLVMBuildIntCast2(builder, value, LLVMIntType((unsigned)LLVMSizeOfTypeInBits(layout, type)), false, "");
-    value =
-        tbc_is_pointer(type) ? LLVMBuildIntToPtr(builder, value, type, "") : LLVMBuildBitCast(builder, value, type, "");
-    tbc_build_store(builder, value, tbc_offset_pointer(builder, variable, offset), 1);
-}
-
-static void note_variable(LLVMTargetDataRef layout, LLVMValueRef variable)
-{
-    LLVMTypeRef type = LLVMGetAllocatedType(variable);
-    LLVMBuilderRef builder = tbc_before(LLVMGetNextInstruction(variable));
-    if (holds_array(type) || LLVMABISizeOfType(layout, type) > LARGEST_VARIABLE)
-        tbc_build_call(builder, TBC_NOTE_DECLARE, LLVMVoidType(), &variable, 1);
-    else
-        store_unset(builder, layout, variable, type, 0);
-}
-
-static bool leaves_private_memory(LLVMValueRef pointer)
-{
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(tbc_base_pointer(pointer))) != TBC_IR_PRIVATE;
-}
-
-// A single constant, such as a function constant, must still fold.
+// Single constants, such as function constants, must still fold, and single variables must still become registers.
 static bool is_worth_keeping(LLVMValueRef pointer)
 {
-    LLVMValueRef global = LLVMIsAGlobalVariable(tbc_base_pointer(pointer));
-    bool folds = global && LLVMIsGlobalConstant(global) && !holds_array(LLVMGlobalGetValueType(global));
-    return leaves_private_memory(pointer) && !folds;
+    LLVMValueRef base = tbc_base_pointer(pointer);
+    if (LLVMIsAAllocaInst(base))
+        return tbc_holds_array(LLVMGetAllocatedType(base));
+    if (LLVMIsAGlobalVariable(base) && LLVMIsGlobalConstant(base) && !tbc_holds_array(LLVMGlobalGetValueType(base)))
+        return false;
+    return tbc_space_of(base) != TBC_IR_PRIVATE;
 }
 
 static void note_branch(LLVMValueRef branch)
@@ -70,10 +26,10 @@ static void note_branch(LLVMValueRef branch)
         tbc_build_call(builder, TBC_NOTE_BRANCH, LLVMVoidType(), &condition, 1);
 }
 
-static void note_user_code(LLVMTargetDataRef layout, LLVMValueRef instruction)
+static void note_user_code(LLVMValueRef instruction)
 {
-    if (LLVMIsAAllocaInst(instruction))
-        note_variable(layout, instruction);
+    if (LLVMIsAGetElementPtrInst(instruction))
+        tbc_guard_member_index(instruction);
     else if (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction))
         tbc_set_flag(instruction, TBC_WATCHED);
     else if (LLVMIsALoadInst(instruction) && is_worth_keeping(LLVMGetOperand(instruction, 0)))
@@ -100,15 +56,20 @@ static void note_fast_calls(LLVMValueRef function, tbc_fast_function which, cons
     }
 }
 
-void tbc_add_notes(LLVMModuleRef callable)
+void tbc_add_notes(tbc_instrumenter *in)
 {
-    LLVMValueRef unset = LLVMAddFunction(callable, TBC_NOTE_UNSET, LLVMFunctionType(LLVMInt64Type(), NULL, 0, false));
-    tbc_add_attribute(unset, LLVMAttributeFunctionIndex, "memory", 0);
+    LLVMModuleRef callable = in->kernel->module;
+    LLVMTypeRef unset = LLVMFunctionType(LLVMInt64Type(), &(LLVMTypeRef){LLVMInt32Type()}, 1, false);
+    tbc_add_attribute(LLVMAddFunction(callable, TBC_NOTE_UNSET, unset), LLVMAttributeFunctionIndex, "memory", 0);
+    tbc_note_joins(callable);
     tbc_values functions = tbc_definitions(callable);
     TBC_EACH (function, functions) {
-        tbc_values instructions = LLVMGetSubprogram(*function) ? tbc_instructions(*function) : (tbc_values){0};
-        TBC_EACH (instruction, instructions)
-            note_user_code(LLVMGetModuleDataLayout(callable), *instruction);
+        if (LLVMGetSubprogram(*function)) {
+            tbc_values instructions = tbc_instructions(*function);
+            TBC_EACH (instruction, instructions)
+                note_user_code(*instruction);
+            tbc_note_variables(in, *function);
+        }
         if (!tbc_is_library_internal(*function))
             continue;
 #define X(name, rule) note_fast_calls(*function, TBC_FAST_##name, #name);
@@ -119,6 +80,8 @@ void tbc_add_notes(LLVMModuleRef callable)
 
 static uint64_t readable_bytes(LLVMTargetDataRef layout, LLVMValueRef base)
 {
+    if (LLVMIsAAllocaInst(base))
+        return LLVMABISizeOfType(layout, LLVMGetAllocatedType(base));
     if (LLVMIsAGlobalVariable(base) && LLVMIsGlobalConstant(base))
         return LLVMABISizeOfType(layout, LLVMGlobalGetValueType(base));
     unsigned kind = tbc_attribute_kind("dereferenceable");
@@ -127,24 +90,33 @@ static uint64_t readable_bytes(LLVMTargetDataRef layout, LLVMValueRef base)
     return promise ? LLVMGetEnumAttributeValue(promise) : 0;
 }
 
-// An aligned load at a fixed place in a table, a record or a `constant` reference, whose binding has been validated.
-bool tbc_needs_no_check(LLVMTargetDataRef layout, LLVMValueRef access)
+// The checker must see a pointer that comes out of an argument buffer, to give it its tag.
+static bool is_buffers_pointer(const tbc_reflection *reflection, LLVMValueRef load, LLVMValueRef base)
 {
-    if (!LLVMIsALoadInst(access))
+    if (!tbc_is_pointer(LLVMTypeOf(load)) || !tbc_calls(base, TBC_ARGUMENT_ADDRESS))
         return false;
-    uint64_t offset = 0, size = LLVMStoreSizeOfType(layout, LLVMTypeOf(access));
-    uint64_t readable = readable_bytes(layout, tbc_strip_constant_offsets(layout, LLVMGetOperand(access, 0), &offset));
-    return offset < readable && size <= readable - offset && offset % LLVMGetAlignment(access) == 0;
+    size_t argument = tbc_argument_at_word(reflection, (uint32_t)tbc_constant_operand(base, 0));
+    return reflection->arguments[argument]->kind == TBC_ARGUMENT_BUFFER;
 }
 
-// Lets those loads fold and move again.
-void tbc_release_known_loads(LLVMModuleRef module)
+// Lets loads fold and move again where they are aligned and lie at a fixed place in their object. Those in a table, a
+// record or a `constant` reference, whose binding has been validated, then need no check at all.
+static void release_if_known(const tbc_instrumenter *in, LLVMValueRef load)
 {
-    tbc_values instructions = tbc_module_instructions(module);
-    TBC_EACH (access, instructions) {
-        if (tbc_needs_no_check(LLVMGetModuleDataLayout(module), *access)) {
-            LLVMSetVolatile(*access, false);
-            tbc_set_invariant(*access);
-        }
-    }
+    uint64_t offset = 0, size = LLVMStoreSizeOfType(in->layout, LLVMTypeOf(load));
+    LLVMValueRef base = tbc_strip_constant_offsets(in->layout, LLVMGetOperand(load, 0), &offset);
+    uint64_t readable = readable_bytes(in->layout, base);
+    if (offset >= readable || size > readable - offset || offset % LLVMGetAlignment(load))
+        return;
+    LLVMSetVolatile(load, false);
+    if (!LLVMIsAAllocaInst(base) && !is_buffers_pointer(in->reflection, load, base))
+        tbc_set_invariant(load);
+}
+
+void tbc_release_known_loads(const tbc_instrumenter *in)
+{
+    tbc_values instructions = tbc_module_instructions(in->kernel->module);
+    TBC_EACH (load, instructions)
+        if (LLVMIsALoadInst(*load))
+            release_if_known(in, *load);
 }

@@ -1,6 +1,8 @@
 // The lists through which the checker knows a kernel.
 #include <llvm-c/DebugInfo.h>
+#include <string.h>
 
+#include "base/numbers.h"
 #include "compiler/instrument/steps.h"
 #include "compiler/support/debug_info.h"
 
@@ -18,7 +20,10 @@ static json_t *place_index(tbc_instrumenter *in, LLVMMetadataRef location)
         location = LLVMDILocationGetInlinedAt(location);
     if (!location) {
         LLVMMetadataRef kernel = LLVMGetSubprogram(in->kernel->function);
-        location = LLVMDIBuilderCreateDebugLocation(LLVMGetGlobalContext(), in->reflection->line, 0, kernel, NULL);
+        const char *text = tbc_reported_line(tbc_di_file(kernel), in->reflection->line);
+        const char *name = strstr(text, tbc_format("%s(", function_name(kernel)));
+        location = LLVMDIBuilderCreateDebugLocation(LLVMGetGlobalContext(), in->reflection->line,
+                                                    name ? (unsigned)(name - text) + 1 : 1, kernel, NULL);
     }
     json_t *index = tbc_map_get(&in->place_of, location);
     if (index)
@@ -26,10 +31,11 @@ static json_t *place_index(tbc_instrumenter *in, LLVMMetadataRef location)
     LLVMMetadataRef scope = LLVMDILocationGetScope(location), caller = LLVMDILocationGetInlinedAt(location);
     const char *file = tbc_di_file(scope);
     unsigned line = LLVMDILocationGetLine(location);
-    json_t *place = json_pack("{so si si so so sO*}", "file", tbc_json_from_bytes(file), "line", line, "column",
-                              LLVMDILocationGetColumn(location), "function", tbc_json_from_bytes(function_name(scope)),
-                              "text", tbc_json_from_bytes(tbc_reported_line(file, line)), "caller",
-                              caller ? place_index(in, caller) : NULL);
+    const char *text = tbc_reported_line(file, line);
+    unsigned column = TBC_MAX(LLVMDILocationGetColumn(location), strspn(text, " \t") + 1); // A macro's may be less.
+    json_t *place = json_pack("{so si si so so sO*}", "file", tbc_json_from_bytes(file), "line", line, "column", column,
+                              "function", tbc_json_from_bytes(function_name(scope)), "text", tbc_json_from_bytes(text),
+                              "caller", caller ? place_index(in, caller) : NULL);
     index = json_integer((json_int_t)json_array_size(in->places));
     json_array_append_new(in->places, place);
     tbc_map_put(&in->place_of, location, index);
@@ -42,12 +48,20 @@ uint32_t tbc_add_site(tbc_instrumenter *in, tbc_site_kind kind, LLVMValueRef whe
     if (index == TBC_CHECK_SITES)
         tbc_give_up(TBC_ERROR_LIMIT, "kernel '%s' is too large to check: it has over %d accesses", in->kernel->name,
                     TBC_CHECK_SITES);
-    json_t *site = json_pack("{si sO sI}", "kind", kind, "place", place_index(in, LLVMInstructionGetDebugLoc(where)),
-                             "detail", (json_int_t)detail);
+    LLVMMetadataRef location = where ? LLVMInstructionGetDebugLoc(where) : NULL;
+    json_t *site =
+        json_pack("{si sO sI}", "kind", kind, "place", place_index(in, location), "detail", (json_int_t)detail);
     json_array_append_new(in->sites, site);
     if (json)
         *json = site;
     return (uint32_t)index;
+}
+
+void tbc_add_indirect_site(tbc_instrumenter *in)
+{
+    json_t *site = NULL;
+    tbc_add_site(in, TBC_SITE_LOAD, NULL, 0, &site);
+    json_object_set_new(site, "fields", json_pack("[[iii]]", 0, (int)sizeof(uint32_t[3]), 0));
 }
 
 uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMTypeRef type)

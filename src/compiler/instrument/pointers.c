@@ -71,8 +71,12 @@ static void tag_global(tbc_instrumenter *in, LLVMValueRef global)
 
 static void tag_variable(tbc_instrumenter *in, LLVMValueRef variable)
 {
-    uint32_t object = tbc_add_object(in, TBC_OBJECT_PRIVATE, "", LLVMGetAllocatedType(variable));
     tbc_values users = tbc_users(variable);
+    const char *name = "";
+    TBC_EACH (note, users)
+        if (tbc_calls(*note, TBC_NOTE_DECLARE))
+            name = in->names.items[tbc_constant_operand(*note, 1)];
+    uint32_t object = tbc_add_object(in, TBC_OBJECT_PRIVATE, name, LLVMGetAllocatedType(variable));
     TBC_EACH (note, users)
         if (tbc_calls(*note, TBC_NOTE_DECLARE))
             tbc_call_hook(in, tbc_before(*note), tbc_add_site(in, TBC_SITE_DECLARE, *note, object, NULL), NULL);

@@ -11,7 +11,10 @@ LLVMValueRef tbc_shadow_of(const tbc_instrumenter *in, LLVMValueRef value, unsig
 
 static LLVMValueRef origin(tbc_instrumenter *in, tbc_site_kind kind, LLVMValueRef where, uint32_t bytes)
 {
-    uint32_t site = tbc_add_site(in, kind, where, 0, NULL);
+    json_t *json = NULL;
+    uint32_t site = tbc_add_site(in, kind, where, 0, &json);
+    if (kind == TBC_SITE_VARIABLE)
+        json_object_set_new(json, "name", tbc_json_from_bytes(in->names.items[tbc_constant_operand(where, 0)]));
     return tbc_i32((kind == TBC_SITE_OVERFLOW ? 0 : TBC_SHADOW_UNSET) | site << TBC_SHADOW_SITE_SHIFT | bytes);
 }
 
@@ -37,11 +40,15 @@ static LLVMValueRef move_bytes(LLVMBuilderRef builder, LLVMValueRef shadow, int 
     return only_if(builder, LLVMBuildIsNotNull(builder, bytes, ""), LLVMBuildOr(builder, rest, bytes, ""));
 }
 
-static uint32_t nonzero_bytes(uint64_t value)
+// The bytes that `and` with this mask leaves unsound. A bit-field is set by clearing its bits and adding new ones, and
+// once one in a byte has been set, the byte counts as set.
+static uint32_t bytes_kept(LLVMValueRef instruction, uint64_t mask)
 {
+    LLVMUseRef use = LLVMGetFirstUse(instruction);
+    bool sets_field = use && tbc_opcode(LLVMGetUser(use)) == LLVMOr;
     uint32_t bytes = 0;
-    for (unsigned i = 0; i < sizeof value; i++)
-        bytes |= (value >> 8 * i & 0xFF ? 1U : 0) << i;
+    for (unsigned i = 0; i < sizeof mask; i++)
+        bytes |= (uint32_t)((mask >> 8 * i & 0xFF) >= (sets_field ? 0xFF : 1)) << i;
     return bytes;
 }
 
@@ -70,7 +77,7 @@ static LLVMValueRef of_byte_move(tbc_instrumenter *in, LLVMBuilderRef builder, L
         return NULL;
     uint64_t value = LLVMConstIntGetZExtValue(constant);
     if (opcode == LLVMAnd)
-        return move_bytes(builder, operand_shadow(in, instruction, 0), 0, nonzero_bytes(value));
+        return move_bytes(builder, operand_shadow(in, instruction, 0), 0, bytes_kept(instruction, value));
     if ((opcode != LLVMShl && opcode != LLVMLShr) || value % 8 || value >= 64)
         return NULL;
     int shift = (int)(value / 8);
@@ -154,11 +161,13 @@ static LLVMValueRef of_operands(tbc_instrumenter *in, LLVMBuilderRef builder, LL
     return result;
 }
 
-// `false && x` and `true || x` are sound whatever x is.
+// `0 & x`, `0 * x` and `~0 | x` are sound whatever x is.
 static LLVMValueRef of_logic(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
     LLVMValueRef result = of_operands(in, builder, instruction);
-    LLVMValueRef decisive = LLVMConstInt(LLVMInt1Type(), LLVMGetInstructionOpcode(instruction) == LLVMOr, false);
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    LLVMValueRef decisive =
+        LLVMGetInstructionOpcode(instruction) == LLVMOr ? LLVMConstAllOnes(type) : LLVMConstNull(type);
     for (unsigned i = 0; i < 2; i++) {
         LLVMValueRef open = LLVMBuildICmp(builder, LLVMIntNE, LLVMGetOperand(instruction, i), decisive, "");
         open = LLVMBuildOr(builder, open, LLVMBuildIsNotNull(builder, operand_shadow(in, instruction, i), ""), "");
@@ -186,10 +195,13 @@ static LLVMValueRef compute(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMVa
                             operand_shadow(in, instruction, 2), "");
         return graver(builder, chosen, operand_shadow(in, instruction, 0));
     }
-    if ((opcode == LLVMAnd || opcode == LLVMOr) && LLVMTypeOf(instruction) == LLVMInt1Type())
-        return of_logic(in, builder, instruction);
     LLVMValueRef moved = of_byte_move(in, builder, instruction);
-    return moved ? moved : of_operands(in, builder, instruction);
+    if (moved)
+        return moved;
+    bool is_logic =
+        (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMMul) && tbc_is_integer(LLVMTypeOf(instruction));
+    return is_logic && tbc_taints_of(in, instruction) & TBC_TAINT_UNSET ? of_logic(in, builder, instruction)
+                                                                        : of_operands(in, builder, instruction);
 }
 
 static LLVMValueRef shadow(tbc_instrumenter *in, LLVMValueRef value)

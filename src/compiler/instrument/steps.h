@@ -7,8 +7,9 @@
 #include "format/check_abi.h"
 
 // Calls that carry what the source said through inlining and simplification.
-#define TBC_NOTE_UNSET "__tbc_note_unset"     // i64 (): what a variable holds before it is set.
-#define TBC_NOTE_DECLARE "__tbc_note_declare" // void (ptr): a private array, which must stay in memory.
+#define TBC_NOTE_UNSET "__tbc_note_unset"     // i64 (i32 name): what a variable holds before it is set.
+#define TBC_NOTE_DECLARE "__tbc_note_declare" // void (ptr, i32 name): a private array, which must stay in memory.
+#define TBC_NOTE_JOIN "__tbc_note_join"       // void (i32 tbc_site_kind)
 #define TBC_NOTE_BRANCH "__tbc_note_branch"   // void (i64): the user's code branches on this.
 #define TBC_NOTE_FAST "__tbc_note_fast"       // void (i32 function, float, float)
 #define TBC_WATCHED "tbc.watched"             // Metadata on a load that the user made volatile.
@@ -23,15 +24,30 @@ typedef struct tbc_instrumenter {
     tbc_map place_of;                          // By debug location: the JSON of its index.
     LLVMValueRef lanes, lane, simdgroup, hook; // Computed at the start of the kernel.
     tbc_map taints, shadows;
+    TBC_LIST(const char *) names; // Of variables, as notes number them.
+    uint32_t join_count;
 } tbc_instrumenter;
 
 // notes.c
-void tbc_add_notes(LLVMModuleRef callable);
-void tbc_release_known_loads(LLVMModuleRef module);
-bool tbc_needs_no_check(LLVMTargetDataRef layout, LLVMValueRef access);
+void tbc_add_notes(tbc_instrumenter *in);
+void tbc_release_known_loads(const tbc_instrumenter *in);
+
+// variables.c
+void tbc_note_variables(tbc_instrumenter *in, LLVMValueRef function);
+bool tbc_holds_array(LLVMTypeRef type);
+
+// joins.c
+void tbc_note_joins(LLVMModuleRef callable);
+void tbc_drop_idle_joins(LLVMModuleRef module);
+
+// paths.c. Offers `judge` the instructions that can follow `start`, and returns whether it found one.
+typedef enum tbc_verdict { TBC_GO_ON, TBC_TURN_BACK, TBC_FOUND } tbc_verdict;
+bool tbc_search_after(LLVMValueRef start, tbc_verdict (*judge)(LLVMValueRef start, LLVMValueRef instruction));
+bool tbc_is_barrier(LLVMValueRef instruction);
 
 // plan.c. A site may be given more keys through `json`, unless that is NULL.
 uint32_t tbc_add_site(tbc_instrumenter *in, tbc_site_kind kind, LLVMValueRef where, uint64_t detail, json_t **json);
+void tbc_add_indirect_site(tbc_instrumenter *in);
 uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMTypeRef type);
 
 // hook.c. Offsets are into tbc_check_lanes. Without a `condition`, the hook is called for all active lanes.
@@ -57,6 +73,8 @@ unsigned tbc_taints_of(const tbc_instrumenter *in, LLVMValueRef value);
 bool tbc_is_access(LLVMValueRef instruction);
 bool tbc_may_overflow(LLVMValueRef instruction);
 
+tbc_site_kind tbc_access_kind(LLVMValueRef access);                          // atomics.c
+void tbc_guard_member_index(LLVMValueRef element);                           // members.c
 void tbc_cut_wide_accesses(LLVMModuleRef module);                            // widths.c
 void tbc_tag_pointers(tbc_instrumenter *in);                                 // pointers.c
 void tbc_strip_tags(tbc_instrumenter *in);                                   // pointers.c

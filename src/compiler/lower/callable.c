@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "compiler/instrument/instrument.h"
 #include "compiler/lower/passes.h"
 #include "compiler/reflect/markers.h"
 
@@ -16,6 +17,7 @@ void tbc_lower_callable(const tbc_front_program *program, const tbc_front_functi
     LLVMSetValueName2(function->value, TBC_CALLABLE_SYMBOL, strlen(TBC_CALLABLE_SYMBOL));
     tbc_define_behaviour(module);
     tbc_set_fast_math(program, options);
+    tbc_mark_declarations(module);
     tbc_keep_user_lines(module);
     tbc_stage_done(module, "callable");
 }

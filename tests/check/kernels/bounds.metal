@@ -1,0 +1,158 @@
+#include <metal_stdlib>
+using namespace metal;
+
+constant float weights[4] = {1, 2, 3, 4};
+
+struct Links {
+    device float *far;
+};
+
+float fetch(const device float *from, int at)
+{
+    return from[at]; // <- out-of-bounds
+}
+
+// check in=zeros:64 out=zeros:1024 links.far=zeros:8 scratch=64 image=zeros:8x8 --groups 1 --group-size 64
+kernel void bounds(const device float *in, device float *out, constant Links &links, threadgroup float *scratch,
+                   texture2d<float, access::read> image, uint i [[thread_position_in_grid]])
+{
+    threadgroup float first[64], second[64];
+    float own[4] = {}, after[4] = {};
+    device float *row = out + 16 * i;
+    first[i + 1] = 0; // <- out-of-bounds
+    second[i] = 0;
+    scratch[i] = 0; // <- out-of-bounds
+    own[i % 5] = 1; // <- out-of-bounds
+    row[0] = own[i % 4] + after[i % 4];
+    row[1] = after[4]; // <- out-of-bounds
+    row[2] = weights[i % 5]; // <- out-of-bounds
+    row[3] = weights[i % 4];
+    row[4] = fetch(in, int(i) - 1);
+    row[5] = links.far[i]; // <- out-of-bounds
+    row[6] = links.far[i % 8];
+    row[7] = image.read(uint2(i, 0)).x; // <- out-of-bounds
+    row[8] = (i & 1 ? in : out)[i & 1 ? i : 16 * i + 15];
+    row[9] = in[out - in]; // <- out-of-bounds
+    const float4 unused = ((const device float4 *)in)[i]; // <- out-of-bounds
+    row[10] = ((const device float2 *)(in + 1))[0].x; // <- misaligned
+    row[11] = float2(((const device packed_float2 *)(in + 1))[0]).x;
+    atomic_fetch_add_explicit((device atomic_uint *)out + 1024, 1, memory_order_relaxed); // <- out-of-bounds
+    const int hashed = int(i) * 0x7654321;
+    row[12] = hashed;
+    row[13] = in[(int(i) * 0x1234567 * 4) & 63]; // <- overflow
+    row[14] = in[(i * 0x7654321) & 63];
+}
+
+struct Filter {
+    float taps[3], bias;
+    float4 colours[2];
+    uint count;
+    float rest[1]; // The old way to say "any number".
+};
+
+struct View {
+    const device float *data;
+    uint pitch;
+
+    float at(uint x, uint y) const
+    {
+        return data[y * pitch + x]; // <- out-of-bounds
+    }
+};
+
+// check f.bias=1 long_one=zeros:4 in=zeros:32 out=zeros:512 --threads 8
+kernel void members(constant Filter &f, const device Filter *long_one, const device float *in, device float *out,
+                    uint i [[thread_position_in_grid]])
+{
+    device float *row = out + 16 * i;
+    Filter own = f;
+    array<float, 4> four = {};
+    float4 lanes = 1;
+    float unread[2] = {};
+    row[0] = f.taps[i % 4]; // <- out-of-bounds
+    row[1] = f.taps[i % 3] + long_one->rest[i] + (&f.taps[3 + i / 8])[-1];
+    row[2] = length(f.colours[i % 3]); // <- out-of-bounds
+    own.taps[i % 4] = 5; // <- out-of-bounds
+    row[3] = in[uint(own.bias) * 31];
+    row[4] = four[i]; // <- out-of-bounds
+    row[5] = lanes[i]; // <- out-of-bounds
+    row[6] = View{in, 8}.at(0, i);
+    for (int k = 0; k <= 3; k++)
+        row[7] += f.taps[k]; // <- out-of-bounds
+    const float dropped = unread[i]; // <- out-of-bounds
+}
+
+// One buffer's overrun may land in another.
+// check links.far=zeros:8 out=zeros:1024 --threads 1024
+kernel void far_away(constant Links &links, device float *out, uint i [[thread_position_in_grid]])
+{
+    const long gap = out - links.far;
+    out[i] = links.far[gap + i]; // <- out-of-bounds
+}
+
+// check a=zeros:60 c=zeros:128 --threads 32
+kernel void tiles(const device float *a, device float *c)
+{
+    threadgroup half tile[64];
+    simdgroup_float8x8 m;
+    simdgroup_load(m, a, 7, 0, true);
+    simdgroup_load(m, a); // <- out-of-bounds
+    simdgroup_store(m, c, 16, ulong2(8, 0));
+    simdgroup_store(make_filled_simdgroup_matrix<half, 8>(1.0h), tile, 8, ulong2(0, 1)); // <- out-of-bounds
+}
+
+struct Scene {
+    texture2d<float, access::write> target;
+    device uint *lists[2];
+};
+
+// check s.target=zeros:4x4 s.lists[0]=zeros:8 s.lists[1]=zeros:4 layers=zeros:8x1x2 volume=zeros:8x1x2 line=zeros:8x1 out=zeros:64 --threads 8
+kernel void texels(constant Scene &s, texture2d_array<float> layers, texture3d<float> volume, texture2d<float> line,
+                   device float4 *out, uint i [[thread_position_in_grid]])
+{
+    constexpr sampler pixels(coord::pixel, address::clamp_to_zero, filter::linear);
+    device float4 *row = out + 8 * i;
+    s.target.write(1, uint2(i, 0)); // <- out-of-bounds
+    s.lists[0][i] = 1;
+    s.lists[1][i] = 1; // <- out-of-bounds
+    row[0] = layers.read(uint2(i, 0), i % 3); // <- out-of-bounds
+    row[1] = volume.read(uint3(i, 0, i % 3)); // <- out-of-bounds
+    row[2] = line.read(uint2(0), 1); // <- out-of-bounds
+    row[3] = line.sample(pixels, float2(3 * i, -2)) + line.gather(pixels, float2(3 * i, 0));
+    const float4 left = line.read(uint2(i - 1, 0)); // <- out-of-bounds
+    row[4] = i ? left : 0;
+}
+
+struct Block {
+    half scale;
+    uchar bytes[16];
+};
+
+// check bytes=zeros:256 blocks=zeros:4 out=zeros:64 --threads 1
+kernel void alignments(device uchar *bytes, const device Block *blocks, device float *out)
+{
+    alignas(16) threadgroup float tile[16];
+    out[0] = *(const device ushort *)blocks[1].bytes;
+    out[1] = *(const device uint *)blocks[0].bytes; // The compiler sees where this lies.
+    *(device float3 *)(bytes + 12) = float3(1); // <- misaligned
+    *(device packed_float3 *)(bytes + 36) = float3(1);
+    *(device half4 *)(bytes + 68) += 1; // <- misaligned
+    *(threadgroup float4 *)(tile + 1) = 1; // <- misaligned
+    out[2] = tile[2];
+    atomic_fetch_add_explicit((device atomic_uint *)(bytes + 130), 1, memory_order_relaxed); // <- misaligned
+    *(device float4x4 *)(bytes + 136) = float4x4(1); // <- misaligned
+    out[3] = ((device float4 *)(bytes + 4))->zw.x; // <- misaligned
+}
+
+// check in=zeros:64 out=zeros:64 big=0x10000 --threads 8
+kernel void indices(const device float *in, device float *out, constant int &big, uint i [[thread_position_in_grid]])
+{
+    device float *row = out + 8 * i;
+    const int2 both = int2(big, 1) * big; // <- overflow
+    const int far = 2 * big * big; // <- overflow
+    row[0] = in[both.x];
+    row[1] = *(in + far);
+    row[2] = in[uint(big) * uint(big)] + in[long(big) * big % 64] + in[(big * (big - 1) == 7) + 1];
+    row[3] = in[(-0x7FFFFFFF - big) & 7]; // <- overflow
+    row[4] = in[mad24(big, big, 1) & 1] + in[(uint(big) << 16) + (big << 2 >> 18)];
+}
