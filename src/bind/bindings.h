@@ -58,9 +58,11 @@ struct tbc_bindings {
     tbc_arena arena;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `place` is declared.
 #define EACH_BOUND(place, bindings)                                                                                    \
     for (tbc_place *place = (bindings)->places; place; place = place->next)                                            \
         if (place->info.bound)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // bindings.c
 tbc_place *tbc_place_add(tbc_bindings *bindings, tbc_binding info, tbc_error **err);

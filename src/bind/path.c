@@ -103,6 +103,13 @@ static bool step_to_member(tbc_bindings *bindings, tbc_path *path, const tbc_typ
     return true;
 }
 
+static bool take(const char **rest, char wanted)
+{
+    bool found = **rest == wanted;
+    *rest += found;
+    return found;
+}
+
 static bool step(tbc_bindings *bindings, tbc_path *path, const char **rest, tbc_error **err)
 {
     const tbc_type *type = path->member ? path->member : path->place->info.type;
@@ -112,7 +119,7 @@ static bool step(tbc_bindings *bindings, tbc_path *path, const char **rest, tbc_
     if (**rest == '.')
         return step_to_member(bindings, path, type, rest, err);
     size_t index;
-    if (*(*rest)++ != '[' || !tbc_number_parse_size(rest, &index) || *(*rest)++ != ']')
+    if (!take(rest, '[') || !tbc_number_parse_size(rest, &index) || !take(rest, ']'))
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "'%s' is not a name such as p.inner.n or p.dims[1]",
                         path->name);
     if (path->member || path->place->reference)

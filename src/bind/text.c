@@ -100,13 +100,12 @@ static bool generate_elements(tbc_bindings *bindings, const tbc_path *path, gene
 
 static bool parse_shape(const char *text, tbc_shape *shape)
 {
-    do {
-        size_t axis;
-        if (!tbc_number_parse_size(&text, &axis))
-            return false;
+    for (size_t axis; tbc_number_parse_size(&text, &axis); text++) {
         tbc_shape_append(shape, axis);
-    } while ((*text == 'x' || *text == 'X') && text++);
-    return !*text || *text == ':';
+        if (*text != 'x' && *text != 'X')
+            return !*text || *text == ':';
+    }
+    return false;
 }
 
 static bool set_generated(tbc_bindings *bindings, const tbc_path *path, generator kind, const char *text,

@@ -161,7 +161,7 @@ static void connect(linker *l, json_t *links, const leaf *item, uint32_t word)
         l->out_of_memory |=
             json_array_append_new(links, json_pack("[IIiI]", (json_int_t)item->parameter,
                                                    (json_int_t)(item->offset + component_offset(type, i)),
-                                                   core_of(type)->scalar, (json_int_t)(word + i))) != 0;
+                                                   core_of(type)->scalar, (json_int_t)word + (json_int_t)i)) != 0;
 }
 
 static bool is_floating(const leaf *item)

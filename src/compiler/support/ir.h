@@ -10,6 +10,7 @@
 // The compiler uses LLVM's global context throughout.
 typedef TBC_LIST(LLVMValueRef) tbc_values;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared.
 #define TBC_EACH_FUNCTION(function, module)                                                                            \
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
 #define TBC_EACH_GLOBAL(global, module)                                                                                \
@@ -20,6 +21,7 @@ typedef TBC_LIST(LLVMValueRef) tbc_values;
     for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;                                       \
          instruction = LLVMGetNextInstruction(instruction))
 #define TBC_EACH_USE(use, value) for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Address spaces in a tbc_kernel and the modules before it.
 enum { TBC_IR_PRIVATE = 0, TBC_IR_DEVICE = 1, TBC_IR_THREADGROUP = 3 };

@@ -28,8 +28,10 @@ bool tbc_starts_with(const char *string, const char *prefix);
      (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
 
 // `item` points at each in turn.
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared.
 #define TBC_EACH(item, list)                                                                                           \
     for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void *tbc_list_grow(void *items, size_t count, size_t *capacity, size_t size) __attribute__((returns_nonnull));
 
