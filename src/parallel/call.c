@@ -154,7 +154,7 @@ void tbc_call_clear(tbc_call *call, tbc_extent extent)
 
 typedef struct binder {
     tbc_call *call;
-    tbc_bindings bindings;
+    tbc_slot_table bindings;
     unsigned next;
 } binder;
 

@@ -39,7 +39,7 @@ struct tbc_render_encoder {
     tbc_viewport viewport;
     tbc_scissor scissor;
     tbc_raster_state state; // What setters can fill in at once. A draw adds the rest.
-    tbc_bindings vertex, fragment;
+    tbc_slot_table vertex, fragment;
 };
 
 // pipeline.c. Borrowed; built when first asked for.

@@ -54,7 +54,7 @@ void tbc_run_chore(tbc_encoder *encoder, tbc_chore chore, const tbc_buffer_bindi
         return;
     tbc_error *error = NULL;
     tbc_compute_pipeline *pipeline = pipeline_for(encoder->commands->queue, chore, &error);
-    tbc_bindings bindings = {0};
+    tbc_slot_table bindings = {0};
     memcpy(bindings.buffers, buffers, count * sizeof *buffers);
     if (tbc_commands_keep_error(encoder->commands, error))
         tbc_encoder_dispatch(encoder, pipeline, &bindings, &launch);

@@ -9,7 +9,7 @@ enum { CONSTANT_ALIGNMENT = 4 };
 
 // One slot of one argument.
 typedef struct slot {
-    const tbc_bindings *bindings;
+    const tbc_slot_table *bindings;
     tbc_command_buffer *commands;
     tbc_dispatch *dispatch;
     tbc_variant *variant;
@@ -213,8 +213,8 @@ static bool bind(const slot *at)
     return bind_threadgroup(at);
 }
 
-bool tbc_bindings_apply(const tbc_bindings *bindings, tbc_command_buffer *commands, tbc_dispatch *dispatch,
-                        tbc_variant *variant, tbc_error **err)
+bool tbc_slot_table_apply(const tbc_slot_table *bindings, tbc_command_buffer *commands, tbc_dispatch *dispatch,
+                          tbc_variant *variant, tbc_error **err)
 {
     const tbc_function *function = dispatch->pipeline->function;
     const tbc_reflection *reflection = function->reflection;

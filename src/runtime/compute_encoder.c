@@ -13,7 +13,7 @@ typedef struct tbc_compute_state {
     tbc_compute_pipeline *pipeline;
     bool concurrent;
     bool may_overlap; // The next dispatch need not wait for the last.
-    tbc_bindings bindings;
+    tbc_slot_table bindings;
 } tbc_compute_state;
 
 tbc_compute_encoder *tbc_compute_encoder_begin_sized(tbc_command_buffer *commands,
@@ -88,7 +88,7 @@ void tbc_compute_encoder_set_sampler(tbc_compute_encoder *encoder, tbc_sampler *
 
 void tbc_compute_encoder_set_threadgroup_memory_length(tbc_compute_encoder *encoder, size_t length, uint32_t index)
 {
-    tbc_bindings *bindings = tbc_slots_check(slots_of(encoder), "threadgroup memory", index, TBC_THREADGROUP_SLOTS);
+    tbc_slot_table *bindings = tbc_slots_check(slots_of(encoder), "threadgroup memory", index, TBC_THREADGROUP_SLOTS);
     if (bindings && length > TBC_MAX_THREADGROUP_BYTES)
         tbc_commands_fail(encoder->base.commands, TBC_ERROR_LIMIT,
                           "threadgroup memory at index %u is %zu bytes long, but Metal allows %d", index, length,

@@ -55,17 +55,17 @@ static bool open_log(tbc_command_buffer *commands, tbc_error **err)
     return commands->log;
 }
 
-static bool bind(const tbc_bindings *bindings, tbc_command_buffer *commands, tbc_dispatch *dispatch,
+static bool bind(const tbc_slot_table *bindings, tbc_command_buffer *commands, tbc_dispatch *dispatch,
                  tbc_variant *variant, tbc_error **err)
 {
-    if (tbc_bindings_apply(bindings, commands, dispatch, variant, err))
+    if (tbc_slot_table_apply(bindings, commands, dispatch, variant, err))
         return true;
     if (commands->device->backend->binding_refused && tbc_error_get_code(*err) == TBC_ERROR_INVALID_ARGUMENT)
         commands->device->backend->binding_refused(dispatch, *err);
     return false;
 }
 
-tbc_command *tbc_encoder_dispatch(tbc_encoder *encoder, tbc_compute_pipeline *pipeline, const tbc_bindings *bindings,
+tbc_command *tbc_encoder_dispatch(tbc_encoder *encoder, tbc_compute_pipeline *pipeline, const tbc_slot_table *bindings,
                                   const tbc_launch *launch)
 {
     tbc_command_buffer *commands = encoder->commands;

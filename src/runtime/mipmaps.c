@@ -39,7 +39,7 @@ bool tbc_mipmaps_encode(tbc_encoder *encoder, tbc_texture *texture, tbc_error **
         return true;
     bool volume = texture->info.type == TBC_TEXTURE_3D;
     tbc_compute_pipeline *pipeline = pipeline_for(encoder->commands->queue, volume, err);
-    tbc_bindings bindings = {0};
+    tbc_slot_table bindings = {0};
     bool ok = pipeline != NULL;
     for (uint32_t level = 0; ok && level < texture->info.mip_levels; level++) {
         tbc_texture *view = tbc_texture_level_view(texture, level, volume ? TBC_TEXTURE_3D : TBC_TEXTURE_2D_ARRAY, err);

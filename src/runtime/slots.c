@@ -2,7 +2,7 @@
 #include "runtime/bindings.h"
 #include "runtime/object.h"
 
-tbc_bindings *tbc_slots_check(tbc_slots slots, const char *kind, uint32_t index, uint32_t count)
+tbc_slot_table *tbc_slots_check(tbc_slots slots, const char *kind, uint32_t index, uint32_t count)
 {
     if (slots.bindings && index >= count)
         tbc_commands_fail(slots.encoder->commands, TBC_ERROR_LIMIT, "%s index %u is past the last slot, %u", kind,
@@ -22,7 +22,7 @@ static void set_offset(tbc_slots slots, tbc_buffer_binding *binding, size_t offs
 
 void tbc_slots_set_buffer(tbc_slots slots, tbc_buffer *buffer, size_t offset, uint32_t index)
 {
-    tbc_bindings *bindings = tbc_slots_check(slots, "buffer", index, TBC_BUFFER_SLOTS);
+    tbc_slot_table *bindings = tbc_slots_check(slots, "buffer", index, TBC_BUFFER_SLOTS);
     if (!bindings || !TBC_HOLD(slots.encoder, "buffer", buffer))
         return;
     bindings->buffers[index] =
@@ -32,14 +32,14 @@ void tbc_slots_set_buffer(tbc_slots slots, tbc_buffer *buffer, size_t offset, ui
 
 void tbc_slots_set_buffer_offset(tbc_slots slots, size_t offset, uint32_t index)
 {
-    tbc_bindings *bindings = tbc_slots_check(slots, "buffer", index, TBC_BUFFER_SLOTS);
+    tbc_slot_table *bindings = tbc_slots_check(slots, "buffer", index, TBC_BUFFER_SLOTS);
     if (bindings)
         set_offset(slots, &bindings->buffers[index], offset, index);
 }
 
 void tbc_slots_set_bytes(tbc_slots slots, const void *bytes, size_t length, uint32_t index)
 {
-    tbc_bindings *bindings = tbc_slots_check(slots, "buffer", index, TBC_BUFFER_SLOTS);
+    tbc_slot_table *bindings = tbc_slots_check(slots, "buffer", index, TBC_BUFFER_SLOTS);
     if (!bindings)
         return;
     tbc_command_buffer *commands = slots.encoder->commands;
@@ -57,14 +57,14 @@ void tbc_slots_set_bytes(tbc_slots slots, const void *bytes, size_t length, uint
 
 void tbc_slots_set_texture(tbc_slots slots, tbc_texture *texture, uint32_t index)
 {
-    tbc_bindings *bindings = tbc_slots_check(slots, "texture", index, TBC_TEXTURE_SLOTS);
+    tbc_slot_table *bindings = tbc_slots_check(slots, "texture", index, TBC_TEXTURE_SLOTS);
     if (bindings && TBC_HOLD(slots.encoder, "texture", texture))
         bindings->textures[index] = texture;
 }
 
 void tbc_slots_set_sampler(tbc_slots slots, tbc_sampler *sampler, uint32_t index)
 {
-    tbc_bindings *bindings = tbc_slots_check(slots, "sampler", index, TBC_SAMPLER_SLOTS);
+    tbc_slot_table *bindings = tbc_slots_check(slots, "sampler", index, TBC_SAMPLER_SLOTS);
     if (bindings && TBC_HOLD(slots.encoder, "sampler", sampler))
         bindings->samplers[index] = sampler;
 }
