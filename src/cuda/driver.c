@@ -76,18 +76,17 @@ tbc_error_code tbc_cuda_error_code(cu_result result)
 {
     switch (result) {
     case CU_OUT_OF_MEMORY: return TBC_ERROR_OUT_OF_MEMORY;
-    case 700: // An illegal address,
-    case 716: // a misaligned one,
-    case 717: // or one in the wrong address space.
-        return TBC_ERROR_PAGE_FAULT;
-    case 714: return TBC_ERROR_STACK_OVERFLOW;
-    case 702: return TBC_ERROR_TIMEOUT; // The display's watchdog.
-    case 214:                           // Damaged memory,
-    case 709:                           // a context that someone else reset,
-    case 710:                           // and other exceptions in a kernel.
-    case 715:
-    case 718:
-    case 719: return TBC_ERROR_DEVICE_LOST;
+    case CU_ILLEGAL_ADDRESS:
+    case CU_MISALIGNED_ADDRESS:
+    case CU_INVALID_ADDRESS_SPACE: return TBC_ERROR_PAGE_FAULT;
+    case CU_HARDWARE_STACK_ERROR: return TBC_ERROR_STACK_OVERFLOW;
+    case CU_LAUNCH_TIMEOUT: return TBC_ERROR_TIMEOUT; // The display's watchdog.
+    case CU_ECC_UNCORRECTABLE:
+    case CU_CONTEXT_IS_DESTROYED:
+    case CU_ASSERT:
+    case CU_ILLEGAL_INSTRUCTION:
+    case CU_INVALID_PC:
+    case CU_LAUNCH_FAILED: return TBC_ERROR_DEVICE_LOST;
     default: return TBC_ERROR_DEVICE;
     }
 }
