@@ -82,9 +82,10 @@ TBC_API void tbc_texture_release(tbc_texture *texture);
 
 TBC_API tbc_device *tbc_texture_device(const tbc_texture *texture);
 TBC_API const tbc_texture_info *tbc_texture_get_info(const tbc_texture *texture);
-TBC_API tbc_size tbc_texture_level_size(const tbc_texture *texture,
-                                        size_t level);                // As a region counts; 0 past the end.
 TBC_API uint64_t tbc_texture_resource_id(const tbc_texture *texture); // What an argument buffer holds for it.
+
+// As a region counts; 0 past the end.
+TBC_API tbc_size tbc_texture_level_size(const tbc_texture *texture, size_t level);
 
 // Copy at once, without waiting for command buffers. Private textures refuse. A pitch of 0 means tightly packed.
 TBC_API bool tbc_texture_write(tbc_texture *texture, const tbc_region *region, const void *bytes, size_t bytes_per_row,

@@ -79,9 +79,10 @@ static inline bool tbc_tuner_add(tbc_tuner *tuner, const tbc_candidate_desc *des
 
 // Returns the fastest correct trial. Fails when there is none, or when the others cannot be compared with the first.
 TBC_API const tbc_trial *tbc_tuner_run(tbc_tuner *tuner, tbc_error **err);
+
+// In the order added; NULL past the end.
 TBC_API size_t tbc_tuner_trial_count(const tbc_tuner *tuner);
-TBC_API const tbc_trial *tbc_tuner_trial(const tbc_tuner *tuner,
-                                         size_t index); // In the order added; NULL past the end.
+TBC_API const tbc_trial *tbc_tuner_trial(const tbc_tuner *tuner, size_t index);
 
 // A table keeps one winner for each name, kind of device and problem size. A NULL `path` means TOMBAC_TUNING, else
 // tombac/tuning.json in the user's data folder.

@@ -13,6 +13,11 @@ enum {
 
 static const double SECONDS_PER_BYTE = 5e-11;
 
+static const tbc_copy *area_of(const tbc_command *command)
+{
+    return command->kind == TBC_COMMAND_FILL ? &command->fill.area : &command->copy;
+}
+
 static char *byte_at(const tbc_copy *area, const tbc_copy_side *side, uint64_t run, size_t offset)
 {
     return tbc_pointer(tbc_copy_run_address(area, side, run) + offset);
@@ -34,7 +39,7 @@ static void run_pieces(const void *argument, uint64_t first, uint64_t end, void 
 {
     (void)unused;
     const tbc_command *command = argument;
-    const tbc_copy *area = command->kind == TBC_COMMAND_FILL ? &command->fill.area : &command->copy;
+    const tbc_copy *area = area_of(command);
     uint64_t per_run = tbc_divide_up(area->bytes, PIECE);
     while (first < end) {
         uint64_t run = first / per_run, pieces = TBC_MIN(end - first, per_run - first % per_run);
@@ -52,7 +57,7 @@ static void run_pieces(const void *argument, uint64_t first, uint64_t end, void 
 
 tbc_job tbc_blit_job(const tbc_command *command)
 {
-    const tbc_copy *area = command->kind == TBC_COMMAND_FILL ? &command->fill.area : &command->copy;
+    const tbc_copy *area = area_of(command);
     return (tbc_job){
         .run = run_pieces,
         .argument = command,

@@ -270,17 +270,17 @@ const tbc_attribute *tbc_member_attribute(const tbc_member *member, const char *
     return NULL;
 }
 
-static bool is_number(tbc_scalar scalar)
+bool tbc_scalar_is_number(tbc_scalar scalar)
 {
-    return scalar > TBC_SCALAR_NONE && scalar <= TBC_SCALAR_FLOAT;
+    return scalar >= TBC_SCALAR_BOOL && scalar <= TBC_SCALAR_FLOAT;
 }
 
 const char *tbc_scalar_name(tbc_scalar scalar)
 {
-    return is_number(scalar) ? tbc_numbers[scalar].metal_name : "void";
+    return tbc_scalar_is_number(scalar) ? tbc_numbers[scalar].metal_name : "void";
 }
 
 size_t tbc_scalar_size(tbc_scalar scalar)
 {
-    return is_number(scalar) ? tbc_numbers[scalar].size : 0;
+    return tbc_scalar_is_number(scalar) ? tbc_numbers[scalar].size : 0;
 }

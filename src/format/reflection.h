@@ -18,6 +18,7 @@ size_t tbc_argument_at_word(const tbc_reflection *reflection, uint32_t word);
 uint32_t tbc_words_per_slot(tbc_argument_kind kind);
 
 const tbc_attribute *tbc_member_attribute(const tbc_member *member, const char *name); // Or NULL.
+bool tbc_scalar_is_number(tbc_scalar scalar); // False for TBC_SCALAR_NONE, and for a value outside the enumeration.
 const char *tbc_scalar_name(tbc_scalar scalar);
 size_t tbc_scalar_size(tbc_scalar scalar);
 

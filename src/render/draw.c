@@ -322,7 +322,7 @@ void tbc_render_encoder_draw_sized(tbc_render_encoder *encoder, const tbc_draw_d
               .habits = commands->device->info.is_gpu ? &gpu_habits : &cpu_habits,
               .state = &encoder->state};
     tbc_error *error = NULL;
-    if (tbc_desc_read(&d.desc, sizeof d.desc, given, given_size, &error) &&
+    if (tbc_commands_read_desc(commands, &d.desc, sizeof d.desc, given, given_size) &&
         TBC_HOLD(&encoder->base, "buffer", d.desc.indices) && TBC_HOLD(&encoder->base, "buffer", d.desc.indirect) &&
         plan_draw(&d, &error) && d.plan.most_primitives && count_elements(&d, &error) && find_kernels(&d, &error))
         record(&d);

@@ -7,13 +7,11 @@ tbc_render_encoder *tbc_render_encoder_begin_sized(tbc_command_buffer *commands,
                                                    size_t given_size)
 {
     tbc_render_pass_desc desc;
-    tbc_error *error = NULL;
-    tbc_desc_read(&desc, sizeof desc, given, given_size, commands ? &error : NULL);
-    tbc_commands_keep_error(commands, error);
+    tbc_commands_read_desc(commands, &desc, sizeof desc, given, given_size);
     tbc_render_encoder *encoder = tbc_encoder_begin(commands, sizeof *encoder, "render", desc.label);
     if (!tbc_encoder_is_recording((tbc_encoder *)encoder))
         return encoder;
-    error = NULL;
+    tbc_error *error = NULL;
     tbc_pass_open(encoder, &desc, &error);
     tbc_commands_keep_error(commands, error);
     encoder->viewport = (tbc_viewport){0, 0, encoder->width, encoder->height, 0, 1};
@@ -108,18 +106,21 @@ void tbc_render_encoder_set_sampler(tbc_render_encoder *encoder, tbc_stage stage
 void tbc_render_encoder_use_buffer(tbc_render_encoder *encoder, tbc_buffer *buffer, uint32_t access)
 {
     (void)access;
-    (void)(is_recording(encoder) && TBC_HOLD(&encoder->base, "buffer", buffer));
+    if (is_recording(encoder))
+        (void)TBC_HOLD(&encoder->base, "buffer", buffer);
 }
 
 void tbc_render_encoder_use_texture(tbc_render_encoder *encoder, tbc_texture *texture, uint32_t access)
 {
     (void)access;
-    (void)(is_recording(encoder) && TBC_HOLD(&encoder->base, "texture", texture));
+    if (is_recording(encoder))
+        (void)TBC_HOLD(&encoder->base, "texture", texture);
 }
 
 void tbc_render_encoder_use_sampler(tbc_render_encoder *encoder, tbc_sampler *sampler)
 {
-    (void)(is_recording(encoder) && TBC_HOLD(&encoder->base, "sampler", sampler));
+    if (is_recording(encoder))
+        (void)TBC_HOLD(&encoder->base, "sampler", sampler);
 }
 
 void tbc_render_encoder_set_viewport(tbc_render_encoder *encoder, tbc_viewport v)

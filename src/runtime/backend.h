@@ -35,8 +35,8 @@ struct tbc_backend {
 
     // Optional. Turns the compiler's output into what `code_load` takes. Cached on disk under `assembler`.
     bool (*code_assemble)(tbc_device *device, const char *code, size_t size, tbc_text *assembled, tbc_error **err);
-    bool (*code_load)(tbc_device *device, tbc_code *code, const char *bytes, size_t size,
-                      tbc_error **err); // Sets `state`.
+    // Sets `state`.
+    bool (*code_load)(tbc_device *device, tbc_code *code, const char *bytes, size_t size, tbc_error **err);
     void (*code_unload)(tbc_device *device, tbc_code *code);
 
     // While a dispatch is encoded: sets `dispatch->code` through tbc_pipeline_code. `wanted` arrives with its target

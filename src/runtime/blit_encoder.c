@@ -13,9 +13,7 @@ tbc_blit_encoder *tbc_blit_encoder_begin_sized(tbc_command_buffer *commands, con
                                                size_t given_size)
 {
     tbc_blit_encoder_desc desc;
-    tbc_error *error = NULL;
-    tbc_desc_read(&desc, sizeof desc, given, given_size, commands ? &error : NULL);
-    tbc_commands_keep_error(commands, error);
+    tbc_commands_read_desc(commands, &desc, sizeof desc, given, given_size);
     return tbc_encoder_begin(commands, sizeof(tbc_blit_encoder), "blit", desc.label);
 }
 

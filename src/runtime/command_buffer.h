@@ -89,6 +89,8 @@ void tbc_commands_fail(tbc_command_buffer *commands, tbc_error_code code, const 
 
 // These record their own failure, and return NULL or false.
 void *tbc_commands_allocate(tbc_command_buffer *commands, size_t size); // Zeroed.
+bool tbc_commands_read_desc(tbc_command_buffer *commands, void *desc, size_t size, const void *given,
+                            size_t given_size);
 bool tbc_commands_hold(tbc_command_buffer *commands, void *object);
 bool tbc_commands_add_bytes(tbc_command_buffer *commands, const void *bytes, size_t length, size_t *offset);
 

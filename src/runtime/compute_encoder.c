@@ -20,9 +20,7 @@ tbc_compute_encoder *tbc_compute_encoder_begin_sized(tbc_command_buffer *command
                                                      const tbc_compute_encoder_desc *given, size_t given_size)
 {
     tbc_compute_encoder_desc desc;
-    tbc_error *error = NULL;
-    tbc_desc_read(&desc, sizeof desc, given, given_size, commands ? &error : NULL);
-    tbc_commands_keep_error(commands, error);
+    tbc_commands_read_desc(commands, &desc, sizeof desc, given, given_size);
     tbc_compute_encoder *encoder = tbc_encoder_begin(commands, sizeof *encoder, "compute", desc.label);
     if (!encoder)
         return NULL;
@@ -103,21 +101,21 @@ void tbc_compute_encoder_set_threadgroup_memory_length(tbc_compute_encoder *enco
 void tbc_compute_encoder_use_buffer(tbc_compute_encoder *encoder, tbc_buffer *buffer, uint32_t access)
 {
     (void)access;
-    if (state_of(encoder) && buffer)
-        tbc_encoder_hold(&encoder->base, "buffer", buffer, buffer->device);
+    if (state_of(encoder))
+        (void)TBC_HOLD(&encoder->base, "buffer", buffer);
 }
 
 void tbc_compute_encoder_use_texture(tbc_compute_encoder *encoder, tbc_texture *texture, uint32_t access)
 {
     (void)access;
-    if (state_of(encoder) && texture)
-        tbc_encoder_hold(&encoder->base, "texture", texture, texture->device);
+    if (state_of(encoder))
+        (void)TBC_HOLD(&encoder->base, "texture", texture);
 }
 
 void tbc_compute_encoder_use_sampler(tbc_compute_encoder *encoder, tbc_sampler *sampler)
 {
-    if (state_of(encoder) && sampler)
-        tbc_encoder_hold(&encoder->base, "sampler", sampler, sampler->device);
+    if (state_of(encoder))
+        (void)TBC_HOLD(&encoder->base, "sampler", sampler);
 }
 
 static void dispatch(tbc_compute_encoder *encoder, tbc_launch launch)

@@ -52,7 +52,7 @@ static json_t *bits_of(tbc_scalar scalar, uint32_t components, const char *value
 static void set(tbc_constants *constants, const char *key, json_t *id, tbc_scalar scalar, uint32_t components,
                 const void *value)
 {
-    if (!value || scalar < TBC_SCALAR_BOOL || scalar > TBC_SCALAR_FLOAT || !components || components > MAX_COMPONENTS) {
+    if (!value || !tbc_scalar_is_number(scalar) || !components || components > MAX_COMPONENTS) {
         tbc_fail(&constants->error, TBC_ERROR_INVALID_ARGUMENT,
                  "a function constant was given %u components of scalar type %d at %p; it needs 1 to 4 of a tbc_scalar",
                  components, scalar, value);
@@ -166,6 +166,5 @@ double tbc_constants_value(const tbc_constants *constants, const char *name, uin
     const json_t *bits = json_array_get(json_object_get(find_named(constants, name), "bits"), component);
     json_int_t value = json_integer_value(bits);
     tbc_scalar scalar = tbc_constants_scalar(constants, name);
-    return bits && scalar >= TBC_SCALAR_BOOL && scalar <= TBC_SCALAR_FLOAT ? (double)tbc_number_load(scalar, &value)
-                                                                           : NAN;
+    return bits && tbc_scalar_is_number(scalar) ? (double)tbc_number_load(scalar, &value) : NAN;
 }

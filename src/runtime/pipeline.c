@@ -36,6 +36,14 @@ static bool check_limits(const tbc_compute_pipeline *pipeline, tbc_error **err)
                     name);
 }
 
+// Either is 0 when it is not given.
+static uint32_t thread_limit(uint32_t own, uint32_t asked)
+{
+    if (own && asked)
+        return TBC_MIN(own, asked);
+    return own ? own : asked ? asked : TBC_MAX_GROUP_THREADS;
+}
+
 tbc_compute_pipeline *tbc_compute_pipeline_create_sized(tbc_device *device, const tbc_compute_pipeline_desc *given,
                                                         size_t given_size, tbc_error **err)
 {
@@ -57,8 +65,7 @@ tbc_compute_pipeline *tbc_compute_pipeline_create_sized(tbc_device *device, cons
     pipeline->function = function;
     pipeline->generic = desc.generic || tbc_setting_number("TOMBAC_GENERIC", 0) > 0;
     pipeline->word_count = tbc_argument_word(function->reflection, function->reflection->argument_count);
-    uint32_t own = function->reflection->max_threads, asked = desc.max_threads_per_threadgroup;
-    pipeline->max_threads = own && asked ? TBC_MIN(own, asked) : own || asked ? own + asked : TBC_MAX_GROUP_THREADS;
+    pipeline->max_threads = thread_limit(function->reflection->max_threads, desc.max_threads_per_threadgroup);
     return tbc_object_finish(pipeline, check_limits(pipeline, err));
 }
 

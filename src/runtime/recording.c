@@ -37,6 +37,14 @@ static bool is_between_encoders(tbc_command_buffer *commands, const char *action
     return !commands->open_encoder;
 }
 
+bool tbc_commands_read_desc(tbc_command_buffer *commands, void *desc, size_t size, const void *given, size_t given_size)
+{
+    tbc_error *error = NULL;
+    bool read = tbc_desc_read(desc, size, given, given_size, commands ? &error : NULL);
+    tbc_commands_keep_error(commands, error);
+    return read;
+}
+
 void *tbc_commands_allocate(tbc_command_buffer *commands, size_t size)
 {
     void *memory = tbc_arena_array(&commands->arena, 1, size);

@@ -2,6 +2,7 @@
 #include "tune/tuner.h"
 
 #include "base/numbers.h"
+#include "format/reflection.h"
 #include "runtime/constants.h"
 #include "runtime/object.h"
 
@@ -60,7 +61,7 @@ static bool watch(tbc_tuner *tuner, tbc_buffer *buffer, tbc_scalar scalar, tbc_t
 
 bool tbc_tuner_watch_buffer(tbc_tuner *tuner, tbc_buffer *buffer, tbc_scalar scalar, tbc_error **err)
 {
-    if (scalar < TBC_SCALAR_BOOL || scalar > TBC_SCALAR_FLOAT)
+    if (!tbc_scalar_is_number(scalar))
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "scalar type %d is unknown; bytes compare as TBC_SCALAR_UCHAR",
                         scalar);
     return tbc_require(buffer, "the buffer to watch", err) && watch(tuner, buffer, scalar, NULL, err);

@@ -60,8 +60,8 @@ const char *tbc_value_name(LLVMValueRef value);
 const char *tbc_file_of(LLVMValueRef value); // Of an instruction, function or variable; "" when it is unknown.
 uint64_t tbc_size_in(LLVMValueRef instruction, LLVMTypeRef type); // In the instruction's module.
 LLVMValueRef tbc_after_phis(LLVMValueRef instruction);            // Itself, or the first after it that is no phi.
-LLVMValueRef tbc_place_of_use(LLVMValueRef user,
-                              unsigned operand); // For a phi, the end of the block that it comes from.
+// For a phi, the end of the block that it comes from.
+LLVMValueRef tbc_place_of_use(LLVMValueRef user, unsigned operand);
 
 LLVMValueRef tbc_strip_casts(LLVMValueRef pointer);
 LLVMValueRef tbc_base_pointer(LLVMValueRef pointer); // Looks through casts and offsets.
