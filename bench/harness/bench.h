@@ -47,6 +47,7 @@ void bench_summarise(const bench_rig *rig, const char *label, const char *peer, 
 void bench_conclude(const bench_rig *rig, const char *format, ...) TBC_PRINTF(2); // A line under the results.
 void bench_note(const char *format, ...) TBC_PRINTF(1);                           // To stderr.
 _Noreturn void bench_die(const char *format, ...) TBC_PRINTF(1);
+void bench_require(const tbc_error *error); // Dies with it, unless it is NULL.
 
 // Races
 

@@ -116,8 +116,10 @@ int main(int argc, char **argv)
         confine(rig.cores);
 
     tbc_error *error = NULL;
-    if (!(rig.device = tbc_device_open(device, &error)) || !(rig.queue = tbc_queue_create(rig.device, NULL, &error)))
-        bench_die("%s", tbc_error_message(error));
+    rig.device = tbc_device_open(device, &error);
+    bench_require(error);
+    rig.queue = tbc_queue_create(rig.device, NULL, &error);
+    bench_require(error);
     rig.info = tbc_device_get_info(rig.device);
     if (!rig.json)
         printf("%s: %s, %s\n", rig.info->id, rig.info->name, rig.info->target);

@@ -3,9 +3,9 @@
 
 #include "harness/programs.h"
 
-static void require(bool succeeded, const tbc_error *error)
+void bench_require(const tbc_error *error)
 {
-    if (!succeeded)
+    if (error)
         bench_die("%s", tbc_error_message(error));
 }
 
@@ -15,7 +15,7 @@ tbc_library *bench_library(const char *file)
     const bench_path path = bench_source_path(file);
     const char *paths[] = {path.text};
     tbc_library *library = tbc_library_create(&(tbc_library_desc){.paths = paths, .path_count = 1}, &error);
-    require(library, error);
+    bench_require(error);
     return library;
 }
 
@@ -24,7 +24,7 @@ tbc_compute_pipeline *bench_pipeline(const bench_rig *rig, tbc_library *library,
     tbc_error *error = NULL;
     const tbc_compute_pipeline_desc desc = {.library = library, .name = name};
     tbc_compute_pipeline *pipeline = tbc_compute_pipeline_create(rig->device, &desc, &error);
-    require(pipeline, error);
+    bench_require(error);
     return pipeline;
 }
 
@@ -33,22 +33,22 @@ tbc_buffer *bench_buffer(const bench_rig *rig, size_t length, const void *conten
     tbc_error *error = NULL;
     const tbc_buffer_desc desc = {.length = length, .storage = TBC_STORAGE_PRIVATE, .contents = contents};
     tbc_buffer *buffer = tbc_buffer_create(rig->device, &desc, &error);
-    require(buffer, error);
+    bench_require(error);
     return buffer;
 }
 
 void bench_write(tbc_buffer *buffer, const void *bytes)
 {
     tbc_error *error = NULL;
-    const bool written = tbc_buffer_write(buffer, 0, bytes, tbc_buffer_length(buffer), &error);
-    require(written, error);
+    tbc_buffer_write(buffer, 0, bytes, tbc_buffer_length(buffer), &error);
+    bench_require(error);
 }
 
 void bench_read(const tbc_buffer *buffer, void *bytes)
 {
     tbc_error *error = NULL;
-    const bool read = tbc_buffer_read(buffer, 0, bytes, tbc_buffer_length(buffer), &error);
-    require(read, error);
+    tbc_buffer_read(buffer, 0, bytes, tbc_buffer_length(buffer), &error);
+    bench_require(error);
 }
 
 double bench_time_commands(const bench_rig *rig, bench_encode *encode, void *state, size_t repeats)
@@ -56,7 +56,7 @@ double bench_time_commands(const bench_rig *rig, bench_encode *encode, void *sta
     tbc_error *error = NULL;
     const double start = tbc_now();
     tbc_command_buffer *commands = tbc_command_buffer_create(rig->queue, NULL, &error);
-    require(commands, error);
+    bench_require(error);
     encode(commands, state, repeats);
     tbc_command_buffer_commit(commands);
     const bool completed = tbc_command_buffer_wait(commands, &error);
@@ -86,6 +86,6 @@ tbc_texture *bench_texture_over(tbc_buffer *buffer, size_t side)
     tbc_error *error = NULL;
     const tbc_texture_desc desc = {.width = side, .height = side, .buffer = buffer};
     tbc_texture *texture = tbc_texture_create(tbc_buffer_device(buffer), &desc, &error);
-    require(texture, error);
+    bench_require(error);
     return texture;
 }

@@ -11,17 +11,6 @@ typedef struct subject {
     tbc_texture *textures[2];
 } subject;
 
-static tbc_texture *texture_over(const kernel_instance *instance, tbc_buffer *buffer)
-{
-    const uint32_t side = instance->problem.parameters.n;
-    const tbc_texture_desc desc = {.width = side, .height = side, .storage = TBC_STORAGE_PRIVATE, .buffer = buffer};
-    tbc_error *error = NULL;
-    tbc_texture *texture = tbc_texture_create(instance->rig->device, &desc, &error);
-    if (!texture)
-        bench_die("%s", tbc_error_message(error));
-    return texture;
-}
-
 static void encode(tbc_command_buffer *commands, void *state, size_t repeats)
 {
     const subject *s = state;
@@ -84,7 +73,7 @@ void kernel_contest(bench_rig *rig, const char *name, const kernel_kind *kind, u
     tbc_library *library = bench_library("kernels/kernels.metal");
     subject s = {kernel_instance_make(rig, kind, n), .pipeline = bench_pipeline(rig, library, kind->name)};
     for (size_t i = 0; i < TBC_COUNT(s.textures) && s.instance.problem.textures; i++)
-        s.textures[i] = texture_over(&s.instance, s.instance.buffers[i]);
+        s.textures[i] = bench_texture_over(s.instance.buffers[i], s.instance.problem.parameters.n);
 
     bench_race race = {name, kernel_instance_reset, kernel_instance_check, .user = &s.instance};
     const tbc_size group_size = s.instance.problem.group_size;

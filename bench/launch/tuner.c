@@ -48,8 +48,7 @@ static tbc_tuner *tune(search *s, bool exhaustive, double *seconds, size_t *winn
     const double start = tbc_now();
     const tbc_trial *best = tbc_tuner_run(tuner, &error);
     *seconds = tbc_now() - start;
-    if (error)
-        bench_die("%s", tbc_error_message(error));
+    bench_require(error);
     for (size_t i = 0; i < tbc_tuner_trial_count(tuner); i++) {
         if (!tbc_tuner_trial(tuner, i)->correct)
             bench_die("%s: %s", s->kernel, tbc_error_message(tbc_tuner_trial(tuner, i)->error));

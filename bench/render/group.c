@@ -51,19 +51,14 @@ static scene_vertex *scatter(const scene *s)
     return vertices;
 }
 
-static void *required(void *object, tbc_error *const *error)
-{
-    if (!object)
-        bench_die("%s", tbc_error_message(*error));
-    return object;
-}
-
 static tbc_texture *make_texture(const contest *c, tbc_pixel_format format, const void *contents)
 {
     tbc_error *error = NULL;
     const tbc_texture_desc desc = {
         .format = format, .width = c->scene.width, .height = c->scene.height, .contents = contents};
-    return required(tbc_texture_create(c->rig->device, &desc, &error), &error);
+    tbc_texture *texture = tbc_texture_create(c->rig->device, &desc, &error);
+    bench_require(error);
+    return texture;
 }
 
 static void make_pipelines(contest *c, tbc_library *library)
@@ -82,8 +77,10 @@ static void make_pipelines(contest *c, tbc_library *library)
     };
     const tbc_depth_stencil_desc state = {.depth_compare = TBC_COMPARE_LESS, .depth_write = true};
     tbc_error *error = NULL;
-    c->pipeline = required(tbc_render_pipeline_create(c->rig->device, &desc, &error), &error);
-    c->nearest_wins = required(tbc_depth_stencil_state_create(c->rig->device, &state, &error), &error);
+    c->pipeline = tbc_render_pipeline_create(c->rig->device, &desc, &error);
+    bench_require(error);
+    c->nearest_wins = tbc_depth_stencil_state_create(c->rig->device, &state, &error);
+    bench_require(error);
     if (kind == SCENE_FILTER)
         c->kernel = bench_pipeline(c->rig, library, "sharpen_kernel");
 }

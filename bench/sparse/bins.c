@@ -72,8 +72,7 @@ void sparse_bins(bench_rig *rig)
         .order = bench_allocate(POINTS * sizeof(uint32_t)),
         .starts = bench_allocate((CELLS + 2) * sizeof(uint32_t)),
     };
-    if (error)
-        bench_die("%s", tbc_error_message(error));
+    bench_require(error);
     uint64_t seed = 1;
     for (size_t i = 0; i < 3 * (size_t)POINTS; i++)
         b.positions[i] = (float)(bench_random(&seed) >> 8) / (1 << 24);

@@ -90,8 +90,7 @@ static void run_case(bench_rig *rig, const char *name, uint32_t percent)
     tiled *t = bench_allocate(sizeof *t);
     tbc_error *error = NULL;
     t->regions = tbc_regions_create(rig->device, &(tbc_regions_desc){.width = SIDE, .height = SIDE}, &error);
-    if (error)
-        bench_die("%s", tbc_error_message(error));
+    bench_require(error);
     t->contest = (sparse_contest){
         .rig = rig,
         .encode = encode,

@@ -78,10 +78,11 @@ static void forget_step(void *unused)
 tbc_compute_pipeline *step_pipeline(void)
 {
     if (!step) {
-        step = pipeline_of(
-            METAL(kernel void advance(device uint *values, constant uint2 &by, uint i [[thread_position_in_grid]]) { values[i] = values[i] * by.x + by.y;
-                           }),
-                                    "advance");
+        step = pipeline_of("kernel void advance(device uint *values, constant uint2 &by,"
+                           "                    uint i [[thread_position_in_grid]]) {"
+                           "    values[i] = values[i] * by.x + by.y;"
+                           "}",
+                           "advance");
         keep(NULL, (void (*)(void))forget_step);
     }
     return step;
