@@ -85,6 +85,7 @@ typedef struct tbc_member {
     size_t offset; // In bytes, within its struct.
     const tbc_attribute *const *attributes;
     size_t attribute_count;
+    uint32_t bit_offset, bit_width; // Of a bit-field, which starts at that bit, 0 to 7, of the byte at `offset`.
 } tbc_member;
 
 // Pointers may lead back to a type that contains them.
@@ -103,7 +104,9 @@ struct tbc_type {
     bool reference;
     uint32_t access; // tbc_access bits, of a pointer or texture.
     tbc_texture_type texture_type;
-    bool depth; // `depth2d` and its kin.
+    bool depth;                          // `depth2d` and its kin.
+    const tbc_member *const *bit_fields; // Those with names. They are not among the `members`.
+    size_t bit_field_count;
 };
 
 typedef enum tbc_argument_kind {

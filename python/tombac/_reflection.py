@@ -8,9 +8,9 @@ from ._native import pointed_to, struct, text
 Type = struct(
     "tbc_type",
     "kind:i name:s size:z alignment:z scalar:i rows:I columns:I packed:b atomic:b element:p count:z members:p "
-    "member_count:z",
+    "member_count:z space:i reference:b access:I texture_type:i depth:b bit_fields:p bit_field_count:z",
 )
-_Member = struct("tbc_member", "name:s type:p offset:z")
+_Member = struct("tbc_member", "name:s type:p offset:z attributes:p attribute_count:z bit_offset:I bit_width:I")
 _Argument = struct("tbc_argument", "name:s kind:i index:I slot_count:I type:p space:i reference:b access:I used:b")
 _Constant = struct("tbc_constant_info", "name:s index:I type:p required:b")
 _Reflection = struct(
@@ -34,6 +34,8 @@ class Member:
     offset: int
     size: int
     members: tuple["Member", ...]
+    bit_offset: int  # Within the byte at `offset`.
+    bit_width: int  # 0, but for a bit-field.
 
 
 @dataclass(frozen=True)
@@ -76,11 +78,17 @@ class Reflection:
     position_dimensions: int
 
 
+def _read_member(found: Any) -> Member:
+    own = Type.from_address(found.type)
+    bits = found.bit_offset, found.bit_width
+    return Member(text(found.name), text(own.name), found.offset, own.size, _read_members(own), *bits)
+
+
 def _read_members(owner: Any) -> tuple[Member, ...]:
     while owner.kind == _ARRAY:
         owner = Type.from_address(owner.element)
-    found = [(each, Type.from_address(each.type)) for each in pointed_to(_Member, owner.members, owner.member_count)]
-    return tuple(Member(text(each.name), text(of.name), each.offset, of.size, _read_members(of)) for each, of in found)
+    lists = (owner.members, owner.member_count), (owner.bit_fields, owner.bit_field_count)
+    return tuple(_read_member(member) for each in lists for member in pointed_to(_Member, *each))
 
 
 def _read_argument(found: Any) -> Argument:

@@ -5,6 +5,9 @@ using namespace metal;
 typedef half float16_t;
 typedef bfloat bfloat16_t;
 
+inline uint16_t bfloat16_to_uint16(bfloat value) { return as_type<uint16_t>(value); }
+inline bfloat uint16_to_bfloat16(uint16_t bits) { return as_type<bfloat>(bits); }
+
 #define MLX_MTL_CONST static constant constexpr const
 #define MLX_MTL_PRAGMA_UNROLL _Pragma("clang loop unroll(full)")
 
@@ -59,9 +62,47 @@ inline Index elem_to_loc(uint3 item, const constant int *shape, const constant i
     return within_plane + elem_to_loc<Index>(Index(item.z), shape, strides, rank - 2);
 }
 
+template <typename Index = int64_t> inline Index elem_to_loc_1(uint item, const constant int64_t &stride)
+{
+    return item * Index(stride);
+}
+
+template <typename Index = int64_t> inline Index elem_to_loc_2(uint2 item, const constant int64_t *strides)
+{
+    return elem_to_loc_1<Index>(item.y, strides[0]) + elem_to_loc_1<Index>(item.x, strides[1]);
+}
+
+template <typename Index = int64_t> inline Index elem_to_loc_3(uint3 item, const constant int64_t *strides)
+{
+    return elem_to_loc_1<Index>(item.z, strides[0]) + elem_to_loc_2<Index>(item.xy, strides + 1);
+}
+
 // The quotient makes up for what rounding the sum has lost.
 inline float log1p(float x)
 {
     const float sum = 1 + x;
     return sum == 1 || x == INFINITY ? x : log(sum) * (x / (sum - 1));
+}
+
+// Metal's SIMD-group functions lack these types. They move between lanes as bits, and bfloat adds up as float.
+namespace metal {
+#define TOMBAC_MOVE(T, Bits, f) \
+    inline T f(T value, ushort lanes) { return as_type<T>(f(as_type<Bits>(value), lanes)); }
+#define TOMBAC_FILL(T, Bits, f) \
+    inline T f(T value, T filling, ushort lanes, ushort modulo = 32) \
+    { \
+        return as_type<T>(f(as_type<Bits>(value), as_type<Bits>(filling), lanes, modulo)); \
+    }
+#define TOMBAC_MOVES(T, Bits) \
+    TOMBAC_MOVE(T, Bits, simd_broadcast) TOMBAC_MOVE(T, Bits, simd_shuffle) TOMBAC_MOVE(T, Bits, simd_shuffle_xor) \
+    TOMBAC_MOVE(T, Bits, simd_shuffle_up) TOMBAC_MOVE(T, Bits, simd_shuffle_rotate_up) \
+    TOMBAC_MOVE(T, Bits, simd_shuffle_down) TOMBAC_MOVE(T, Bits, simd_shuffle_rotate_down) \
+    TOMBAC_FILL(T, Bits, simd_shuffle_and_fill_up) TOMBAC_FILL(T, Bits, simd_shuffle_and_fill_down)
+#define TOMBAC_REDUCE(f) inline bfloat f(bfloat value) { return bfloat(f(float(value))); }
+
+TOMBAC_MOVES(bool, uchar) TOMBAC_MOVES(bfloat, ushort)
+TOMBAC_MOVES(long, uint2) TOMBAC_MOVES(ulong, uint2) TOMBAC_MOVES(complex64_t, uint2)
+TOMBAC_REDUCE(simd_min) TOMBAC_REDUCE(simd_max) TOMBAC_REDUCE(simd_sum) TOMBAC_REDUCE(simd_product)
+TOMBAC_REDUCE(simd_prefix_inclusive_sum) TOMBAC_REDUCE(simd_prefix_inclusive_product)
+TOMBAC_REDUCE(simd_prefix_exclusive_sum) TOMBAC_REDUCE(simd_prefix_exclusive_product)
 }

@@ -2,7 +2,7 @@
 #ifndef TBC_BIND_ARRAY_H
 #define TBC_BIND_ARRAY_H
 
-#include "bind/layout.h"
+#include "bind/transfer.h"
 #include "tombac/bind.h"
 
 // Bytes that are borrowed, owned, or all zero and not stored.

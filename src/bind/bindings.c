@@ -2,7 +2,8 @@
 #include "bind/bindings.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "format/reflection.h"
 
 tbc_place *tbc_place_add(tbc_bindings *bindings, tbc_binding info, tbc_error **err)
 {
@@ -113,17 +114,9 @@ static bool add_argument(tbc_bindings *bindings, const tbc_argument *argument, t
     return true;
 }
 
-static const tbc_attribute *find_attribute(const tbc_member *member, const char *name)
-{
-    for (size_t i = 0; i < member->attribute_count; i++)
-        if (strcmp(member->attributes[i]->name, name) == 0)
-            return member->attributes[i];
-    return NULL;
-}
-
 static bool is_absent(const tbc_member *member)
 {
-    const tbc_attribute *condition = find_attribute(member, "function_constant");
+    const tbc_attribute *condition = tbc_member_attribute(member, "function_constant");
     return condition && condition->has_value && !condition->value;
 }
 
@@ -145,9 +138,9 @@ static bool add_if_absent(tbc_bindings *bindings, const tbc_member *parameter, t
 
 static bool add_attributes(tbc_bindings *bindings, const tbc_member *parameter, tbc_error **err)
 {
-    for (size_t i = 0; find_attribute(parameter, "stage_in") && i < parameter->type->member_count; i++) {
+    for (size_t i = 0; tbc_member_attribute(parameter, "stage_in") && i < parameter->type->member_count; i++) {
         const tbc_member *member = parameter->type->members[i];
-        const tbc_attribute *attribute = find_attribute(member, "attribute");
+        const tbc_attribute *attribute = tbc_member_attribute(member, "attribute");
         if (!attribute || is_absent(member))
             continue;
         tbc_text name = {0};
@@ -181,8 +174,8 @@ static bool add_colors(tbc_bindings *bindings, const tbc_type *result, tbc_error
 {
     bool any = false;
     for (size_t i = 0; i < result->member_count; i++) {
-        const tbc_attribute *color = find_attribute(result->members[i], "color");
-        const tbc_attribute *source = find_attribute(result->members[i], "index");
+        const tbc_attribute *color = tbc_member_attribute(result->members[i], "color");
+        const tbc_attribute *source = tbc_member_attribute(result->members[i], "index");
         if (!color || (source && source->value))
             continue;
         if (!add_color(bindings, (uint32_t)color->value, result->members[i]->type->scalar, err))

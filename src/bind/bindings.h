@@ -18,10 +18,10 @@ typedef struct tbc_contents {
     tbc_block block;   // As the device will hold it.
     const char *dtype; // Set when an array's bytes went in as they are.
     const tbc_shape *shape;
-    const tbc_array *target; // Receives the results.
-    tbc_layout target_layout;
-    const char *alias; // The name of the place whose resource this shares, from `offset`.
-    bool external;     // The memory is the caller's, so uploads leave it alone.
+    const tbc_array *target;                  // Receives the results.
+    tbc_layout target_layout, element_layout; // Of its items and of the block's, when it was converted.
+    const char *alias;                        // The name of the place whose resource this shares, from `offset`.
+    bool external;                            // The memory is the caller's, so uploads leave it alone.
     tbc_buffer *buffer;
     size_t offset;
     tbc_texture *texture;
@@ -43,7 +43,8 @@ typedef struct tbc_place {
 typedef struct tbc_path {
     const char *name;
     tbc_place *place;
-    const tbc_type *member; // NULL for the whole place.
+    const tbc_type *member;      // NULL for the whole place.
+    const tbc_member *bit_field; // Set when the member is one.
     size_t offset;
 } tbc_path;
 

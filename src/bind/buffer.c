@@ -34,6 +34,8 @@ static bool keeps_bytes(const tbc_path *path, const tbc_values *values, const tb
     const tbc_layout *layout = &values->layout;
     if (options->flags & TBC_BIND_RAW || !values->dtype)
         return true;
+    if (tbc_dtype_has_values_of(layout, type))
+        return false;
     if (!options->number && !layout->structured && (options->flags & TBC_BIND_NUMBERS || path->member))
         return false;
     if (is_scalar(type, TBC_SCALAR_UCHAR))
@@ -151,17 +153,22 @@ static bool convert(tbc_bindings *bindings, const tbc_path *path, tbc_values *va
         return false;
     if (!tbc_place_layout(bindings, place, err))
         return false;
-    tbc_layout element = path->member ? tbc_layout_of_type(tbc_path_element(path), &bindings->arena) : place->layout;
+    const tbc_type *type = tbc_path_element(path);
+    bool are_structs = values->layout.structured && !tbc_type_is_numeric(type);
+    tbc_layout element = are_structs    ? tbc_layout_of_fields(type, &bindings->arena)
+                         : path->member ? tbc_layout_of_type(type, &bindings->arena)
+                                        : place->layout;
     if (!bindings->arena.failed && !(flags & TBC_BIND_NUMBERS))
         recognise_bfloat(values, &element, &bindings->arena);
     if (bindings->arena.failed)
         return tbc_fail_memory(err);
-    if (values->layout.value_count > 1)
+    if (values->layout.value_count > 1 && !are_structs)
         tbc_shape_append(&values->shape, values->layout.value_count);
     if (values->shape.rank > 1 || !(flags & TBC_BIND_NUMBERS))
         contents->shape = tbc_shape_keep(&values->shape, &bindings->arena);
     contents->target_layout = values->layout;
-    return (!contents->target || check_precision(path, &values->layout, &element, err)) &&
+    contents->element_layout = element;
+    return (!contents->target || are_structs || check_precision(path, &values->layout, &element, err)) &&
            fill_by_value(bindings, path, values, &element, &contents->block, err);
 }
 
@@ -203,6 +210,17 @@ bool tbc_bind_buffer_values(tbc_bindings *bindings, const tbc_path *path, tbc_va
     return ok;
 }
 
+static bool store_member(const tbc_path *path, const tbc_block *block, unsigned char *bytes, tbc_error **err)
+{
+    unsigned char number[sizeof(uint64_t)];
+    unsigned char *to = path->bit_field ? number : bytes;
+    memset(to, 0, path->member->size);
+    if (block->bytes)
+        memcpy(to, block->bytes, block->size);
+    return !path->bit_field ||
+           tbc_bit_field_store(path->bit_field, bytes, tbc_number_load(path->member->scalar, number), path->name, err);
+}
+
 static bool set_member(const tbc_path *path, const tbc_block *block, tbc_error **err)
 {
     tbc_contents *whole = &path->place->contents;
@@ -214,16 +232,14 @@ static bool set_member(const tbc_path *path, const tbc_block *block, tbc_error *
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "'%s' was given %zu of %s, but has room for %zu", path->name,
                         (size_t)tbc_divide_up(block->size, TBC_MAX(type->size, 1)), type->name,
                         path->member->size / TBC_MAX(type->size, 1));
-    size_t length = tbc_round_up(path->offset + path->member->size, TBC_MAX(path->place->info.type->size, 1));
+    size_t length = tbc_round_up(path->offset + (path->bit_field ? 1 : path->member->size),
+                                 TBC_MAX(path->place->info.type->size, 1));
     if (length > whole->block.size)
         whole->dtype = NULL, whole->shape = NULL, whole->target = NULL;
     if (!tbc_block_own(&whole->block, length, err))
         return false;
-    memset(whole->block.bytes + path->offset, 0, path->member->size);
-    if (block->bytes)
-        memcpy(whole->block.bytes + path->offset, block->bytes, block->size);
     tbc_place_fill(path->place, whole);
-    return true;
+    return store_member(path, block, whole->block.bytes + path->offset, err);
 }
 
 bool tbc_bind_buffer_contents(tbc_bindings *bindings, const tbc_path *path, tbc_contents *contents, tbc_error **err)
@@ -254,7 +270,8 @@ static bool check_holds(tbc_bindings *bindings, const tbc_path *path, tbc_values
         return false;
     recognise_bfloat(values, element, &bindings->arena);
     const tbc_number_info *number = &tbc_numbers[element->runs[0].number];
-    if (!tbc_layout_is_dense(&values->layout) || values->layout.runs[0].number != element->runs[0].number)
+    if (!tbc_type_is_numeric(place->info.type) || !tbc_layout_is_dense(&values->layout) ||
+        values->layout.runs[0].number != element->runs[0].number)
         return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "'%s' needs %s, but the buffer holds %.200s", path->name,
                         number->name,
                         values->layout.structured ? values->dtype : tbc_numbers[values->layout.runs[0].number].name);

@@ -44,25 +44,22 @@ static tbc_place *find_root(tbc_bindings *bindings, const char *name, size_t *le
     return NULL;
 }
 
-// Offers the members that do not match, and looks inside anonymous structs and unions.
-static bool find_member(tbc_path *path, const tbc_type *type, size_t offset, tbc_names *names)
+// Offers the members that do not match.
+static bool find_member(tbc_path *path, const tbc_type *type, tbc_names *names)
 {
-    for (size_t i = type->member_count; i-- > 0;) { // A derived struct's member hides its base's.
-        const tbc_member *member = type->members[i];
-        if (*member->name && strcmp(member->name, names->wanted) == 0) {
-            path->member = member->type;
-            path->offset += offset + member->offset;
-            return true;
-        }
-    }
-    for (size_t i = 0; i < type->member_count; i++) {
-        const tbc_member *member = type->members[i];
-        if (*member->name)
+    const tbc_member *found = NULL, *member;
+    for (size_t i = 0; (member = tbc_type_field(type, i)); i++) {
+        if (strcmp(member->name, names->wanted) != 0)
             tbc_names_offer(names, member->name);
-        else if (find_member(path, member->type, offset + member->offset, names))
-            return true;
+        else if (!found || member->offset >= found->offset) // A derived struct's member hides its base's.
+            found = member;
     }
-    return false;
+    if (!found)
+        return false;
+    path->member = found->type;
+    path->bit_field = found->bit_width ? found : NULL;
+    path->offset += found->offset;
+    return true;
 }
 
 static bool step_to_index(tbc_bindings *bindings, tbc_path *path, const tbc_type *type, size_t index, tbc_error **err)
@@ -96,7 +93,7 @@ static bool step_to_member(tbc_bindings *bindings, tbc_path *path, const tbc_typ
     const char *lane = type->kind == TBC_TYPE_VECTOR && length == 1 ? strchr(lanes, *names.wanted) : NULL;
     if (lane)
         return step_to_index(bindings, path, type, (size_t)(lane - lanes) % 4, err);
-    if (!find_member(path, type, 0, &names))
+    if (!find_member(path, type, &names))
         return tbc_fail_names(err, TBC_ERROR_NOT_FOUND, &names, "'%s': %s has no member '%s'", path->name, type->name,
                               names.wanted);
     tbc_names_free(&names);

@@ -11,6 +11,28 @@ static bool read_bytes(const tbc_binding *info, tbc_block *block, tbc_error **er
                            tbc_buffer_read(info->buffer, info->offset, block->bytes, block->size, err));
 }
 
+// Replaces the items in `block` with the same values in another layout.
+static bool convert(tbc_block *block, const tbc_layout *from, const tbc_layout *to, const char *name, tbc_error **err)
+{
+    size_t count = block->size / from->size * from->value_count;
+    tbc_block items;
+    bool ok = tbc_block_allocate(&items, count / to->value_count * to->size, err) &&
+              tbc_layout_transfer(items.bytes, to, block->bytes, from, count, name, err);
+    tbc_block_free(block);
+    *block = items;
+    return ok;
+}
+
+static bool describe_structs(const tbc_type *type, tbc_values *values, tbc_arena *arena, tbc_error **err)
+{
+    if (!tbc_dtype_for_struct(type, &values->layout, &values->dtype, arena, err))
+        return false;
+    if (!tbc_type_goes_by_value(type))
+        return true;
+    tbc_layout stored = tbc_layout_of_fields(type, arena);
+    return arena->failed ? tbc_fail_memory(err) : convert(&values->block, &stored, &values->layout, type->name, err);
+}
+
 // How a buffer's bytes read as an array.
 static bool describe(tbc_bindings *bindings, tbc_place *place, tbc_values *values, tbc_arena *arena, tbc_error **err)
 {
@@ -41,14 +63,9 @@ static bool describe(tbc_bindings *bindings, tbc_place *place, tbc_values *value
     bool is_struct = whole && core->kind == TBC_TYPE_STRUCT;
     if (whole && contents->shape && tbc_shape_count(contents->shape) == tbc_shape_count(&values->shape))
         values->shape = *contents->shape;
-    if (is_struct) {
-        tbc_text dtype = {0};
-        tbc_dtype_of_struct(core, &dtype);
-        values->dtype = tbc_arena_string(arena, tbc_text_string(&dtype));
-        arena->failed |= dtype.failed;
-        tbc_text_free(&dtype);
-    }
-    return !arena->failed || tbc_fail_memory(err);
+    if (arena->failed)
+        return tbc_fail_memory(err);
+    return !is_struct || describe_structs(core, values, arena, err);
 }
 
 // Drops padding and widens bfloat. Values with any other dtype stay as they are.
@@ -86,29 +103,17 @@ tbc_array *tbc_bindings_read(tbc_bindings *bindings, const char *name, uint32_t 
     return array;
 }
 
-// Replaces the elements in `block` with the target's items.
-static bool convert_back(const tbc_place *place, tbc_block *block, tbc_error **err)
-{
-    const tbc_layout *layout = &place->contents.target_layout;
-    size_t count = block->size / place->layout.size * place->layout.value_count;
-    tbc_block items;
-    bool ok = tbc_block_allocate(&items, count / layout->value_count * layout->size, err) &&
-              tbc_layout_transfer(items.bytes, layout, block->bytes, &place->layout, count, place->info.name, err);
-    tbc_block_free(block);
-    *block = items;
-    return ok;
-}
-
 // Of a converted array only what the kernel changed goes back, so that the rest keeps its precision.
 static bool download_buffer(const tbc_place *place, tbc_error **err)
 {
     const tbc_contents *contents = &place->contents;
     if (contents->block.bytes == contents->target->data)
         return tbc_buffer_read(place->info.buffer, place->info.offset, contents->target->data, place->info.length, err);
-    bool converted = contents->target_layout.run_count;
+    const tbc_layout *from = &contents->element_layout, *to = &contents->target_layout;
+    const char *name = place->info.name;
     tbc_block after, before = {contents->block.bytes, contents->block.size, false};
     bool ok = read_bytes(&place->info, &after, err) &&
-              (!converted || (convert_back(place, &after, err) && convert_back(place, &before, err))) &&
+              (!to->run_count || (convert(&after, from, to, name, err) && convert(&before, from, to, name, err))) &&
               tbc_array_store(contents->target, after.bytes, before.bytes, err);
     tbc_block_free(&after);
     tbc_block_free(&before);

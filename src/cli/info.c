@@ -27,6 +27,9 @@ static json_t *member_to_json(const tbc_member *member)
                   "offset", (json_int_t)member->offset, "size", (json_int_t)member->type->size);
     json_t *members = members_to_json(member->type);
     json_object_set_new(json_array_size(members) ? json : NULL, "members", members);
+    if (member->bit_width)
+        json_object_update_new(json,
+                               json_pack("{si si}", "bit_offset", member->bit_offset, "bit_width", member->bit_width));
     if (member->attribute_count)
         json_object_set_new(json, "attributes", attributes_to_json(member));
     return json;
@@ -39,6 +42,8 @@ static json_t *members_to_json(const tbc_type *type)
         type = type->element;
     for (size_t i = 0; i < type->member_count; i++)
         json_array_append_new(members, member_to_json(type->members[i]));
+    for (size_t i = 0; i < type->bit_field_count; i++)
+        json_array_append_new(members, member_to_json(type->bit_fields[i]));
     return members;
 }
 
@@ -104,7 +109,10 @@ static void print_members(const json_t *parent, int indent, long long base)
     const json_t *member;
     json_array_foreach (json_object_get(parent, "members"), i, member) {
         long long offset = base + number_of(member, "offset");
-        printf("%*sat %-5lld %s %s\n", indent, "", offset, text_of(member, "type"), text_of(member, "name"));
+        printf("%*sat %-5lld %s %s", indent, "", offset, text_of(member, "type"), text_of(member, "name"));
+        if (number_of(member, "bit_width"))
+            printf(" : %lld, from bit %lld", number_of(member, "bit_width"), number_of(member, "bit_offset"));
+        putchar('\n');
         print_members(member, indent + 2, offset);
     }
 }

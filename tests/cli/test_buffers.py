@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from driver import BAD_INPUT, exactly, same
+from driver import BAD_INPUT, FOUND, exactly, same
 
 RUN = "run kernels.metal buffers"
 INNER = np.dtype({"names": ["n", "pair"], "formats": ["i2", "2f2"], "offsets": [0, 4]})
@@ -173,3 +173,32 @@ def test_one_buffer_under_two_names(tombac):
 )
 def test_bad_values_are_named(tombac_cpu, binding, words):
     tombac_cpu(f"{RUN} {binding}", status=BAD_INPUT).says(*words)
+
+
+PACKED = """
+struct Base { uint mode : 3; int shift : 5; };
+struct Item : Base { bool on : 1; uint : 2; ulong wide : 40;
+                     bfloat3 weights[2]; struct { bfloat gain; char low : 4; } inner; };
+kernel void k(device Item *items, uint i [[thread_position_in_grid]])
+{
+    device Item &item = items[i];
+    item.mode += item.on, item.shift -= 1, item.wide *= 2, item.inner.low = -item.inner.low;
+    item.weights[1].z = item.inner.gain * item.weights[0].x;
+}"""
+
+
+def test_bit_fields_and_bfloat_members_go_by_value(tombac):
+    line = "items[1].mode=6 items[1].on=true items[1].shift=-15 items[1].wide=0x7fffffffff items[1].inner.low=7"
+    got = tombac.run(PACKED, f"{line} items[1].inner.gain=1.5 items[1].weights=3", save="items")["items"]
+    assert got.dtype.names == ("mode", "shift", "on", "wide", "weights", "inner") and got["shift"][0] == -1
+    assert got[["mode", "shift", "on", "wide", "inner"]][1].item() == (7, -16, True, 2**40 - 2, (1.5, -7))
+    exactly(got["weights"][1], [[3, 0, 0], [0, 0, 4.5]], "f4")
+
+    got["mode"], got["shift"], got["wide"] = 1, 3, 5
+    again = tombac.run(PACKED, items=got.reshape(1, 2), save="items")["items"]
+    assert again[["mode", "shift", "wide", "inner"]].tolist() == [[(1, 2, 10, (0, 0)), (2, 2, 10, (1.5, 7))]]
+    tombac.run(PACKED, "--expect items=items.npy", items=got, status=FOUND).says("6 of 24", "[1].inner.low")
+    tombac.run(PACKED, "items.shift=16", status=BAD_INPUT).says("shift", "-16 to 15")
+    got["mode"] = 8
+    tombac.run(PACKED, items=got, status=BAD_INPUT).says("mode", "0 to 7")
+    assert "int shift : 5, from bit 3" in tombac("info test.metal").stdout

@@ -78,6 +78,15 @@ def test_structs_from_dicts_and_structured_arrays(lib, device):
         lib.count_cells(np.zeros(4, [("count", "u4"), ("at", "2f4")]))
 
 
+def test_bit_fields_and_bfloat_members(device):
+    lib = tombac.compile("""struct Cell { uint age : 4; bfloat heat; };
+    kernel void k(device Cell *cells, constant Cell &by) { cells[1].age += by.age, cells[1].heat *= by.heat; }""")
+    cells = np.array([(1, 0.1), (2, 3)], [("age", int), ("heat", float)])
+    lib.k(cells, {"age": 5, "heat": 0.5})
+    assert cells.tolist() == [(1, 0.1), (7, 1.5)]
+    assert lib.k.reflection.arguments[0].members[1].bit_width == 4
+
+
 def test_templates_constants_and_threadgroup_memory(lib, device):
     out = np.zeros(4, np.int16)
     for cells in (2, 3):

@@ -49,6 +49,20 @@ def test_the_prelude(device):
     close(got, [1, 1, -np.inf, 127, 4, 1])
 
 
+def test_simd_group_functions_take_mlxs_types(device):
+    source = """
+        const uint lane = thread_index_in_simdgroup;
+        const float all[] = {simd_sum(bfloat16_t(lane)), simd_shuffle_xor(bfloat16_t(lane), 2),
+                             float(simd_shuffle_down(long(lane) << 40, 3) >> 40), float(simd_shuffle(lane == 4, 4)),
+                             simd_shuffle_and_fill_up(complex64_t(), complex64_t(0, lane), 1).imag,
+                             float(simd_shuffle_down(lane, 1)), float(elem_to_loc_3(uint3(1, 2, 3), x_strides))};
+        for (int i = 0; i < 7 && lane == 0; i++)
+            out[i] = all[i];
+    """
+    got = launch(tombac.metal_kernel("lanes", ["x"], ["out"], source), [np.zeros((4, 3, 2))], (7,), "f4", 32)
+    same(got, [496, 2, 3, 1, 31, 1, 23])
+
+
 def test_an_error_quotes_the_body():
     kernel = tombac.metal_kernel("typo", [], ["out"], "int fine = 0;\nout[0] = absent;")
     with pytest.raises(tombac.CompileError, match=r"(?s)source:2:.*out\[0\] = absent;"):

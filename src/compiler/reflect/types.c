@@ -251,23 +251,29 @@ static tbc_values markers_of(tbc_types *types, LLVMMetadataRef node)
 }
 
 // Base classes and anonymous structs and unions give their members to the struct around them.
-static void add_member(member_list *members, const tbc_member *member)
+static void add_inner(member_list *list, const tbc_member *const *members, size_t count, size_t offset)
+{
+    for (size_t i = 0; i < count; i++) {
+        tbc_member *inner = TBC_NEW(tbc_member, 1);
+        *inner = *members[i];
+        inner->offset += offset;
+        TBC_PUSH(*list, inner);
+    }
+}
+
+static void add_member(member_list *members, member_list *bit_fields, const tbc_member *member)
 {
     if (*member->name) {
-        TBC_PUSH(*members, member);
+        TBC_PUSH(*(member->bit_width ? bit_fields : members), member);
         return;
     }
-    for (size_t i = 0; i < member->type->member_count; i++) {
-        tbc_member *inner = TBC_NEW(tbc_member, 1);
-        *inner = *member->type->members[i];
-        inner->offset += member->offset;
-        TBC_PUSH(*members, inner);
-    }
+    add_inner(members, member->type->members, member->type->member_count, member->offset);
+    add_inner(bit_fields, member->type->bit_fields, member->type->bit_field_count, member->offset);
 }
 
 static void fill_struct(tbc_types *types, LLVMMetadataRef node, tbc_type *type)
 {
-    member_list members = {0};
+    member_list members = {0}, bit_fields = {0};
     size_t packing = type->size;
     tbc_values markers = markers_of(types, node);
     LLVMMetadataRef elements = tbc_di_node(node, TBC_DI_ELEMENTS);
@@ -284,15 +290,20 @@ static void fill_struct(tbc_types *types, LLVMMetadataRef node, tbc_type *type)
             tbc_reflect_type(types, tbc_di_node(element, TBC_DI_BASE_TYPE), space ? space : TBC_SPACE_DEVICE);
         size_t alignment = TBC_MAX(member->type->alignment, LLVMDITypeGetAlignInBits(element) / 8);
         type->alignment = TBC_MAX(type->alignment, alignment);
-        if (LLVMDITypeGetFlags(element) & LLVMDIFlagBitField) // It has no offset in bytes to report.
-            continue;
-        packing |= member->offset % alignment;
-        add_member(&members, member);
+        if (LLVMDITypeGetFlags(element) & LLVMDIFlagBitField) {
+            member->bit_offset = LLVMDITypeGetOffsetInBits(element) % 8;
+            member->bit_width = (uint32_t)TBC_MIN(LLVMDITypeGetSizeInBits(element), 8 * member->type->size);
+        } else {
+            packing |= member->offset % alignment;
+        }
+        add_member(&members, &bit_fields, member);
     }
     while (packing % type->alignment) // As under __attribute__((packed)).
         type->alignment /= 2;
     type->members = members.items;
     type->member_count = members.count;
+    type->bit_fields = bit_fields.items;
+    type->bit_field_count = bit_fields.count;
 }
 
 static const tbc_type *class_type(tbc_types *types, bare from, tbc_address_space space)
