@@ -117,5 +117,7 @@ bool tbc_sampler_parse(const char *text, tbc_sampler_desc *desc, tbc_error **err
 
 // upload.c
 tbc_place *tbc_place_origin(tbc_bindings *bindings, tbc_place *place, size_t *offset, tbc_error **err); // Past aliases.
+bool tbc_place_ensure_buffer(tbc_bindings *bindings, tbc_place *place, tbc_error **err); // Even for a small constant.
+void tbc_binding_clear(const tbc_binding *info, tbc_blit_encoder *encoder);
 
 #endif

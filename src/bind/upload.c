@@ -1,4 +1,4 @@
-// Making and filling the resources, and handing them to an encoder.
+// Making and filling the resources.
 #include <string.h>
 
 #include "base/numbers.h"
@@ -162,7 +162,7 @@ static tbc_buffer *make_staging(tbc_bindings *bindings, const tbc_place *place, 
     return staging;
 }
 
-static void record_clear(const tbc_binding *info, tbc_blit_encoder *encoder)
+void tbc_binding_clear(const tbc_binding *info, tbc_blit_encoder *encoder)
 {
     if (info->texture)
         tbc_blit_encoder_clear_texture(encoder, info->texture);
@@ -186,7 +186,7 @@ static bool record_fill(tbc_bindings *bindings, const tbc_place *place, tbc_comm
     tbc_command_buffer_push_debug_group(commands, tbc_text_string(&label));
     tbc_blit_encoder *encoder = tbc_blit_encoder_begin(commands, &(tbc_blit_encoder_desc){tbc_text_string(&label)});
     if (!staging)
-        record_clear(&place->info, encoder);
+        tbc_binding_clear(&place->info, encoder);
     else if (contents->texture)
         tbc_blit_encoder_copy_buffer_to_texture(encoder, staging, 0, 0, 0, contents->texture, NULL);
     else
@@ -246,79 +246,8 @@ bool tbc_bindings_upload(tbc_bindings *bindings, tbc_command_buffer *commands, t
     return bindings->uploaded = true;
 }
 
-static void encode(const tbc_binding *info, tbc_compute_encoder *encoder)
+bool tbc_place_ensure_buffer(tbc_bindings *bindings, tbc_place *place, tbc_error **err)
 {
-    if (info->nested && info->buffer)
-        tbc_compute_encoder_use_buffer(encoder, info->buffer, info->access);
-    else if (info->nested && info->texture)
-        tbc_compute_encoder_use_texture(encoder, info->texture, info->access);
-    else if (info->nested)
-        tbc_compute_encoder_use_sampler(encoder, info->sampler);
-    else if (info->kind == TBC_BINDING_BUFFER && info->bytes)
-        tbc_compute_encoder_set_bytes(encoder, info->bytes, info->length, info->index);
-    else if (info->kind == TBC_BINDING_BUFFER)
-        tbc_compute_encoder_set_buffer(encoder, info->buffer, info->offset, info->index);
-    else if (info->kind == TBC_BINDING_TEXTURE)
-        tbc_compute_encoder_set_texture(encoder, info->texture, info->index);
-    else if (info->kind == TBC_BINDING_SAMPLER)
-        tbc_compute_encoder_set_sampler(encoder, info->sampler, info->index);
-    else if (info->kind == TBC_BINDING_THREADGROUP)
-        tbc_compute_encoder_set_threadgroup_memory_length(encoder, info->length, info->index);
-}
-
-// An argument that is not used may share its slot with one that is, so it is left out.
-void tbc_bindings_encode(const tbc_bindings *bindings, tbc_compute_encoder *encoder)
-{
-    if (!bindings || !bindings->uploaded)
-        return;
-    EACH_BOUND (place, bindings) {
-        if (place->info.required || place->info.nested)
-            encode(&place->info, encoder);
-    }
-}
-
-// Gives a small constant a buffer after all.
-static tbc_binding *find_resource(tbc_bindings *bindings, const char *name, tbc_error **err)
-{
-    tbc_place *place = tbc_place_find_uploaded(bindings, name, err);
-    if (!place ||
-        (place->info.bytes && !(make_buffer(bindings, place, place->info.bytes, err) && publish(bindings, place, err))))
-        return NULL;
-    return &place->info;
-}
-
-static bool check_swap(const tbc_binding *a, const tbc_binding *b, tbc_error **err)
-{
-    if (a->nested || b->nested || !a->texture != !b->texture)
-        return tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT,
-                        "cannot swap '%s' and '%s': it takes two buffers or two textures, outside argument buffers",
-                        a->name, b->name);
-    if (!a->texture)
-        return a->length == b->length ||
-               tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "cannot swap '%s', of %zu bytes, and '%s', of %zu", a->name,
-                        a->length, b->name, b->length);
-    tbc_size first = tbc_texture_level_size(a->texture, 0), second = tbc_texture_level_size(b->texture, 0);
-    return memcmp(&first, &second, sizeof first) == 0 ||
-           tbc_fail(err, TBC_ERROR_INVALID_ARGUMENT, "cannot swap '%s', of %zux%zux%zu, and '%s', of %zux%zux%zu",
-                    a->name, first.width, first.height, first.depth, b->name, second.width, second.height,
-                    second.depth);
-}
-
-bool tbc_bindings_swap(tbc_bindings *bindings, const char *first, const char *second, tbc_error **err)
-{
-    tbc_binding *a = find_resource(bindings, first, err), *b = a ? find_resource(bindings, second, err) : NULL;
-    if (!b || !check_swap(a, b, err))
-        return false;
-    tbc_binding old = *a;
-    a->buffer = b->buffer, a->offset = b->offset, a->texture = b->texture;
-    b->buffer = old.buffer, b->offset = old.offset, b->texture = old.texture;
-    return true;
-}
-
-bool tbc_bindings_clear(tbc_bindings *bindings, const char *name, tbc_blit_encoder *encoder, tbc_error **err)
-{
-    const tbc_binding *info = find_resource(bindings, name, err);
-    if (info)
-        record_clear(info, encoder);
-    return info;
+    return !place->info.bytes ||
+           (make_buffer(bindings, place, place->info.bytes, err) && publish(bindings, place, err));
 }

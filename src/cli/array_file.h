@@ -34,6 +34,8 @@ void cli_array_close(cli_array_file *file);
 // For an array that the library returned. The file is replaced only by a complete new one.
 bool cli_array_save(const tbc_array *array, const char *path, tbc_error **err);
 
+bool cli_picture_allocate(cli_array_file *file, size_t width, size_t height, int depth, tbc_error **err); // RGBA.
+
 // Makes RGBA of `depth` bits from (H, W) or (H, W, channels), whose floats run from 0 to 1. One channel is grey. A
 // depth of 0 chooses: 16 bits for uint16 and for integers past 255.
 bool cli_picture_from_array(cli_array_file *picture, const tbc_array *array, int depth, tbc_error **err);

@@ -3,6 +3,8 @@
 
 #include "base/names.h"
 #include "cli/array_file.h"
+#include "cli/function.h"
+#include "cli/report.h"
 #include "cli/sources.h"
 #include "cli/terminal.h"
 

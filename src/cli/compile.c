@@ -9,6 +9,8 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
+#include "cli/function.h"
+#include "cli/report.h"
 #include "cli/sources.h"
 #include "cli/terminal.h"
 

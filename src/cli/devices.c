@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/report.h"
 #include "cli/terminal.h"
 
 static json_t *to_json(const tbc_device_info *info, bool is_default)

@@ -24,8 +24,6 @@ static const cli_option options[] = {
     {0},
 };
 
-enum { MOST_REPEATS = 10000000 };
-
 typedef struct job {
     cli_command *command;
     tbc_device *device;
@@ -66,9 +64,7 @@ static bool read_options(job *j, tbc_error **err)
     return ok && cli_get_count(command, "--vertices", 1, &j->desc.count, err) &&
            cli_get_count(command, "--instances", 1, &j->desc.instance_count, err) &&
            cli_get_number(command, "--timeout", &j->commands_desc.timeout, err) &&
-           cli_get_count(command, "--repeat", 1, &j->repeat, err) &&
-           (j->repeat <= MOST_REPEATS ||
-            tbc_fail(err, TBC_ERROR_LIMIT, "--repeat is %zu; the limit is %d", j->repeat, MOST_REPEATS));
+           cli_get_repeat(command, &j->repeat, err);
 }
 
 static bool compile(job *j, tbc_error **err)
@@ -151,10 +147,7 @@ static bool draw_once(job *j, double *seconds, tbc_error **err)
     if (!commands)
         return false;
     tbc_drawing_encode(j->drawing, commands);
-    tbc_command_buffer_commit(commands);
-    bool ok = tbc_command_buffer_wait(commands, err);
-    *seconds = tbc_command_buffer_end_time(commands) - tbc_command_buffer_start_time(commands);
-    cli_times_add(commands);
+    bool ok = cli_submit(commands, seconds, err);
     tbc_command_buffer_release(commands);
     return ok;
 }
@@ -177,7 +170,7 @@ static bool draw_and_report(job *j, tbc_error **err)
 
 static bool run(cli_command *command, tbc_error **err)
 {
-    job j = {.command = command, .repeat = 1};
+    job j = {.command = command};
     bool ok = read_options(&j, err) && compile(&j, err) && bind_arguments(&j, err) &&
               bind_extra(&j, j.desc.indices, err) && bind_extra(&j, j.desc.indirect, err) &&
               cli_outputs_open(command, &j.outputs, find_bindings, &j, err);

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/function.h"
+#include "cli/report.h"
 #include "cli/sources.h"
 #include "cli/terminal.h"
 

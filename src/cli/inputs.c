@@ -52,7 +52,7 @@ static bool fail_to_find(const char *name, const char *value, bool is_texture, t
 // Legal, but more often a slip than meant.
 static void warn_of_surprises(const tbc_binding *place, const char *path, const tbc_array *array, const char *as)
 {
-    static const char *const encoded[] = {".png", ".jpg", ".jpeg", ".csv", ".npz", ".pt", ".safetensors"};
+    static const char *const encoded[] = {".png", ".jpg", ".jpeg", ".csv", ".txt", ".npz", ".pt", ".safetensors"};
     const tbc_type *type = place->type;
     size_t row = array->rank > 1 ? array->shape[array->rank - 1] : 0;
     if (place->kind != TBC_BINDING_BUFFER || *as)

@@ -56,6 +56,14 @@ static bool read_grid(cli_job *job, tbc_error **err)
     return true;
 }
 
+bool cli_get_repeat(const cli_command *command, size_t *repeat, tbc_error **err)
+{
+    *repeat = 1;
+    return cli_get_count(command, "--repeat", 1, repeat, err) &&
+           (*repeat <= MOST_REPEATS ||
+            tbc_fail(err, TBC_ERROR_LIMIT, "--repeat is %zu; the limit is %d", *repeat, MOST_REPEATS));
+}
+
 static bool read_steps(cli_job *job, tbc_error **err)
 {
     cli_command *command = job->command;
@@ -65,11 +73,8 @@ static bool read_steps(cli_job *job, tbc_error **err)
         if (!cli_split(command, "--swap", swaps.items[i], ',', &job->swaps.items[i], err))
             return false;
     job->clears = cli_values(command, "--clear");
-    job->steps = job->repeat = 1;
-    return cli_get_count(command, "--steps", 1, &job->steps, err) &&
-           cli_get_count(command, "--repeat", 1, &job->repeat, err) &&
-           (job->repeat <= MOST_REPEATS ||
-            tbc_fail(err, TBC_ERROR_LIMIT, "--repeat is %zu; the limit is %d", job->repeat, MOST_REPEATS));
+    job->steps = 1;
+    return cli_get_count(command, "--steps", 1, &job->steps, err) && cli_get_repeat(command, &job->repeat, err);
 }
 
 static bool read_options(cli_job *job, tbc_error **err)
@@ -77,10 +82,10 @@ static bool read_options(cli_job *job, tbc_error **err)
     const cli_command *command = job->command;
     tbc_size *size = &job->group_size;
     job->commands_desc.time_commands = cli_times_wanted();
-    if ((!job->dispatch && !read_grid(job, err)) || !read_steps(job, err) ||
+    if (!read_grid(job, err) || !read_steps(job, err) ||
         !cli_get_number(command, "--timeout", &job->commands_desc.timeout, err))
         return false;
-    if (size->width || !cli_value(command, "--group-size"))
+    if (!cli_value(command, "--group-size"))
         return true;
     return cli_get_size(command, "--group-size", size, err) &&
            ((size->width && size->height && size->depth) ||
@@ -91,17 +96,16 @@ static bool compile(cli_job *job, tbc_error **err)
 {
     cli_command *command = job->command;
     cli_sources sources;
-    if (!job->function && !cli_sources_read(command, 1, &sources, err))
+    if (!cli_sources_read(command, 1, &sources, err))
         return false;
     if (!job->device && !(job->device = tbc_device_open(cli_value(command, "--device"), err)))
         return false;
-    if (!job->function && (job->library || (job->library = cli_library_create(command, &sources.desc, err))))
-        job->function = cli_function_create(command, job->library, sources.names.count ? sources.names.items[0] : NULL,
-                                            TBC_STAGE_KERNEL, err);
-    if (job->function && !job->pipeline)
-        job->pipeline =
-            tbc_compute_pipeline_create(job->device, &(tbc_compute_pipeline_desc){.function = job->function}, err);
-    return job->pipeline && (job->queue || (job->queue = tbc_queue_create(job->device, NULL, err)));
+    const char *name = sources.names.count ? sources.names.items[0] : NULL;
+    return (job->library = cli_library_create(command, &sources.desc, err)) &&
+           (job->function = cli_function_create(command, job->library, name, TBC_STAGE_KERNEL, err)) &&
+           (job->pipeline = tbc_compute_pipeline_create(
+                job->device, &(tbc_compute_pipeline_desc){.function = job->function}, err)) &&
+           (job->queue = tbc_queue_create(job->device, NULL, err));
 }
 
 static bool bind(cli_job *job, tbc_error **err)
@@ -118,7 +122,7 @@ static bool bind(cli_job *job, tbc_error **err)
 bool cli_job_open(cli_job *job, cli_command *command, tbc_error **err)
 {
     job->command = command;
-    return read_options(job, err) && compile(job, err) && (job->bindings || bind(job, err)) &&
+    return read_options(job, err) && compile(job, err) && bind(job, err) &&
            cli_outputs_open(command, &job->outputs, cli_only_bindings, job->bindings, err);
 }
 
@@ -135,15 +139,20 @@ void cli_job_close(cli_job *job)
     *job = (cli_job){0};
 }
 
+bool cli_submit(tbc_command_buffer *commands, double *seconds, tbc_error **err)
+{
+    tbc_command_buffer_commit(commands);
+    bool ok = tbc_command_buffer_wait(commands, err);
+    *seconds = tbc_command_buffer_end_time(commands) - tbc_command_buffer_start_time(commands);
+    cli_times_add(commands);
+    return ok;
+}
+
 bool cli_upload(tbc_queue *queue, tbc_bindings *bindings, tbc_error **err)
 {
     tbc_command_buffer_desc desc = {.time_commands = cli_times_wanted(), .label = "inputs"};
     tbc_command_buffer *commands = tbc_command_buffer_create(queue, &desc, err);
-    bool ok = commands && tbc_bindings_upload(bindings, commands, err);
-    if (ok)
-        tbc_command_buffer_commit(commands);
-    ok = ok && tbc_command_buffer_wait(commands, err);
-    cli_times_add(commands);
+    bool ok = commands && tbc_bindings_upload(bindings, commands, err) && cli_submit(commands, &(double){0}, err);
     tbc_command_buffer_release(commands);
     return ok;
 }
@@ -216,19 +225,13 @@ static bool run_steps(cli_job *job, size_t first, size_t count, double *seconds,
     for (size_t step = first; ok && step < first + count; step++)
         if ((ok = (!step || swap(job, err)) && encode_clears(job, commands, err)))
             encode_dispatch(job, commands);
-    if (ok) {
-        tbc_command_buffer_commit(commands);
-        ok = tbc_command_buffer_wait(commands, err);
-        *seconds = tbc_command_buffer_end_time(commands) - tbc_command_buffer_start_time(commands);
-        cli_times_add(commands);
-        if (job->finished)
-            job->finished(job, commands);
-    }
+    ok = ok && cli_submit(commands, seconds, err);
     tbc_command_buffer_release(commands);
     return ok;
 }
 
-bool cli_job_run(cli_job *job, double *seconds, tbc_error **err)
+// Fills the bindings with their first contents, runs every step, and gives the device time of the steps.
+static bool run_once(cli_job *job, double *seconds, tbc_error **err)
 {
     if (!cli_upload(job->queue, job->bindings, err) || !choose_sizes(job, err) || !check_swaps(job, err))
         return false;
@@ -256,7 +259,7 @@ bool cli_job_run_and_report(cli_job *job, tbc_error **err)
     for (size_t i = 0; i < job->repeat; i++) {
         if (job->repeat > 1)
             cli_progress("timing run", i + 1, job->repeat);
-        if (!cli_job_run(job, &seconds[i], err))
+        if (!run_once(job, &seconds[i], err))
             return false;
     }
     json_object_set_new(command->report, "kernel", cli_json_string(tbc_function_name(job->function)));

@@ -2,6 +2,7 @@
 #ifndef TBC_CLI_JOB_H
 #define TBC_CLI_JOB_H
 
+#include "cli/function.h"
 #include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
@@ -13,7 +14,7 @@ extern const cli_option cli_step_options[];   // --steps, --swap, --clear, --rep
 
 typedef enum cli_dispatch { CLI_DEFAULT_THREADS, CLI_THREADS, CLI_GROUPS, CLI_INDIRECT } cli_dispatch;
 
-// Start from {0}. Whatever is already set when the job is opened is kept, and is released when it is closed.
+// Start from {0}. A `device` that is set before the job is opened replaces --device, and is released with the rest.
 typedef struct cli_job {
     cli_command *command;
     tbc_device *device;
@@ -31,23 +32,18 @@ typedef struct cli_job {
     cli_pairs swaps;
     cli_words clears;
     tbc_command_buffer_desc commands_desc;
-
-    // If set, sees each command buffer of dispatches once it has finished, even with an error.
-    void (*finished)(struct cli_job *job, tbc_command_buffer *commands);
-    void *user;
 } cli_job;
 
 // Reads the options, compiles and binds. Close the job whether or not this succeeds.
 bool cli_job_open(cli_job *job, cli_command *command, tbc_error **err);
-
-// Fills the bindings with their first contents, runs every step, and gives the device time of the steps.
-bool cli_job_run(cli_job *job, double *seconds, tbc_error **err);
 
 // All of `tombac run` after opening: the repeats, the times and the outputs.
 bool cli_job_run_and_report(cli_job *job, tbc_error **err);
 void cli_job_close(cli_job *job);
 
 // For verbs that encode their own work.
+bool cli_get_repeat(const cli_command *command, size_t *repeat, tbc_error **err);
+bool cli_submit(tbc_command_buffer *commands, double *seconds, tbc_error **err); // Waits, and gives the device time.
 bool cli_upload(tbc_queue *queue, tbc_bindings *bindings, tbc_error **err);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/diagnostic.h"
 #include "base/names.h"
 #include "cli/command.h"
+#include "cli/report.h"
 #include "cli/terminal.h"
 #include "cli/times.h"
 

@@ -9,6 +9,7 @@ enum { MAGIC_SIZE = sizeof magic - 1, MAX_HEADER_SIZE = 1 << 20, ALIGNMENT = 64 
 
 typedef struct header {
     const char *at;
+    size_t rank; // May pass the limit.
     bool has_shape, has_order, fortran;
 } header;
 
@@ -50,14 +51,14 @@ static bool parse_descr(header *h, cli_array_file *file)
 
 static bool parse_shape(header *h, cli_array_file *file)
 {
-    file->array.rank = 0;
+    h->rank = 0;
     if (!accept(h, "("))
         return false;
     while (!accept(h, ")")) {
         char *end;
-        if (file->array.rank == CLI_MAX_RANK || *h->at < '0' || *h->at > '9')
+        if (*h->at < '0' || *h->at > '9')
             return false;
-        file->shape[file->array.rank++] = strtoull(h->at, &end, 10);
+        file->shape[h->rank++ % CLI_MAX_RANK] = strtoull(h->at, &end, 10);
         h->at = end;
         accept(h, "L"); // Python 2's mark of a long integer.
         accept(h, ",");
@@ -130,7 +131,9 @@ bool cli_npy_decode(cli_array_file *file, const unsigned char *bytes, size_t siz
     header h = {.at = tbc_text_string(&text)};
     bool ok = start && (parse_dictionary(&h, file) || tbc_fail(err, TBC_ERROR_FILE, "its header is damaged"));
     tbc_text_free(&text);
-    file->array = (tbc_array){NULL, file->dtype.data, file->array.rank, file->shape, NULL};
+    if (ok && h.rank > CLI_MAX_RANK)
+        return tbc_fail(err, TBC_ERROR_LIMIT, "it has %zu axes; the limit is %d", h.rank, CLI_MAX_RANK);
+    file->array = (tbc_array){NULL, file->dtype.data, ok ? h.rank : 0, file->shape, NULL};
     if (!ok || !tbc_array_measure(&file->array, &length, err))
         return false;
     if (length > size - start)

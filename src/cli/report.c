@@ -1,8 +1,21 @@
 #include "cli/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/terminal.h"
+
+json_t *cli_json_string(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    tbc_text recoded = {0};
+    tbc_text_append_latin1(&recoded, text, strlen(text));
+    string = json_string(tbc_text_string(&recoded));
+    tbc_text_free(&recoded);
+    return string;
+}
 
 json_t *cli_size_to_json(tbc_size size)
 {

@@ -1,11 +1,10 @@
-// From the command's files and compiler options to a library and its functions.
+// From the command's files and compiler options to a library.
 #ifndef TBC_CLI_SOURCES_H
 #define TBC_CLI_SOURCES_H
 
 #include "cli/command.h"
 
-extern const cli_option cli_source_options[];   // -I, -D, -std and the like.
-extern const cli_option cli_constant_options[]; // --constant.
+extern const cli_option cli_source_options[]; // -I, -D, -std and the like.
 
 typedef struct cli_sources {
     cli_words files; // Folders are replaced by their .metal files.
@@ -18,14 +17,5 @@ bool cli_sources_read(cli_command *command, size_t most_names, cli_sources *sour
 
 // Shows progress, and the compiler's warnings.
 tbc_library *cli_library_create(const cli_command *command, const tbc_library_desc *desc, tbc_error **err);
-
-// Checks that `name` is a function of that stage. NULL stands for the only one.
-const char *cli_function_choose(tbc_library *library, const char *name, tbc_stage stage, tbc_error **err);
-
-// The same, and then makes it with the command's constants.
-tbc_function *cli_function_create(cli_command *command, tbc_library *library, const char *name, tbc_stage stage,
-                                  tbc_error **err);
-
-const char *cli_stage_name(tbc_stage stage);
 
 #endif

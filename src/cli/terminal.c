@@ -157,15 +157,3 @@ bool cli_explain(tbc_error **err, const char *before, const char *after)
     tbc_error_release(cause);
     return false;
 }
-
-json_t *cli_json_string(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    tbc_text recoded = {0};
-    tbc_text_append_latin1(&recoded, text, strlen(text));
-    string = json_string(tbc_text_string(&recoded));
-    tbc_text_free(&recoded);
-    return string;
-}

@@ -2,8 +2,6 @@
 #ifndef TBC_CLI_TERMINAL_H
 #define TBC_CLI_TERMINAL_H
 
-#include <jansson.h>
-
 #include "base/error.h"
 
 void cli_terminal_start(void);
@@ -19,8 +17,5 @@ void cli_progress_end(void);
 
 // Replaces the error with one whose message has these around it. Always returns false.
 bool cli_explain(tbc_error **err, const char *before, const char *after);
-
-// Bytes that are not UTF-8 are read as Latin-1.
-json_t *cli_json_string(const char *text);
 
 #endif

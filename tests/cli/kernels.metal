@@ -17,6 +17,12 @@ struct Params {
     char tag[2];
 };
 
+struct Packed {
+    uint mode : 3;
+    long shift : 40;
+    bfloat2 weights[2];
+};
+
 struct Table {
     const device float *values;
     texture2d<float> image;
@@ -27,7 +33,8 @@ struct Table {
 
 kernel void buffers(device float *f, device float3 *f3, device packed_float3 *p3, device half *h, device bfloat *bf,
                     device uchar *u8, device char *c, device void *v, device int *i, device ulong *u64, device bool *b,
-                    device float2x3 *m, device Params *s, constant Params &p, device atomic_uint &count)
+                    device float2x3 *m, device Params *s, constant Params &p, device atomic_uint &count,
+                    device Packed *packed)
 {
 }
 
