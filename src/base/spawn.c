@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,6 +45,28 @@ static int start(const tbc_spawn *spawn, const int streams[STREAMS], pid_t *chil
         posix_spawnp(child, spawn->arguments[0], &actions, &attributes, (char *const *)spawn->arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
+    return status;
+}
+
+// posix_spawn cannot ask for a signal at the parent's death.
+static int start_tied(const tbc_spawn *spawn, const int streams[STREAMS], pid_t *child)
+{
+    volatile int status = 0;
+    pid_t parent = getpid(), forked = vfork();
+    if (forked == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (int i = 0; i < STREAMS; i++)
+            dup2(streams[i], i);
+        if (getppid() == parent)
+            execvp(spawn->arguments[0], (char *const *)spawn->arguments);
+        status = errno;
+        _exit(127);
+    }
+    if (forked < 0)
+        return errno;
+    if (status)
+        waitpid(forked, NULL, 0);
+    *child = forked;
     return status;
 }
 
@@ -99,7 +122,7 @@ bool tbc_spawn_run(tbc_spawn *spawn, tbc_error **err)
         status = errno;
     pid_t child = 0;
     if (!status)
-        status = start(spawn, streams, &child);
+        status = (spawn->tied ? start_tied : start)(spawn, streams, &child);
     close_if_open(streams[0]);
     close_if_open(streams[1]);
     if (!status)

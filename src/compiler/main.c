@@ -3,6 +3,7 @@
 #include <llvm-c/ErrorHandling.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -97,6 +98,7 @@ int main(int argc, char **argv)
     };
     if (argc > 1)
         return tbc_front_tool(argc, argv);
+    prctl(PR_SET_PDEATHSIG, SIGKILL); // Nobody else could use the reply.
     set_limits();
     LLVMInstallFatalErrorHandler(on_fatal_error);
     LLVMContextSetDiagnosticHandler(LLVMGetGlobalContext(), on_diagnostic, NULL);

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from driver import COMPILE_ERROR, TOOL, same
@@ -114,6 +115,35 @@ def test_a_compiler_that_misbehaves_is_an_error(tool, script, words):
         tool.environment["TOMBAC_COMPILE_TIMEOUT"] = "0.2"
     tool.run(KERNEL, "out=zeros:4", status=COMPILE_ERROR).says("test.metal", *words)
     assert not entries(tool)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_running(process):
+    try:
+        return "(zombie)" not in Path(f"/proc/{process}/status").read_text()
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("ending", ["time-out", "kill"])
+def test_clang_does_not_outlive_its_compilation(tool, ending):
+    clang, number = tool.scratch / "clang-19", tool.scratch / "number"
+    clang.write_text("#!/bin/sh\necho $$ >new; mv new number; exec sleep 60\n")
+    clang.chmod(0o755)
+    tool.environment["PATH"] = f"{tool.scratch}:{os.environ['PATH']}"
+    tool.environment["TOMBAC_COMPILE_TIMEOUT"] = "3" if ending == "time-out" else "300"
+    words = [TOOL, "info", tool.source(KERNEL)]
+    with subprocess.Popen(words, cwd=tool.scratch, env=os.environ | tool.environment) as program:
+        wait_until(number.exists)
+        if ending == "kill":
+            program.kill()
+    wait_until(lambda: not is_running(int(number.read_text())))
 
 
 def test_a_missing_compiler_is_named(tool):

@@ -1,13 +1,12 @@
 #include "compiler/front/clang.h"
 
+#include <math.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
 #include "base/spawn.h"
 #include "compiler/front/sources.h"
 #include "compiler/support/report.h"
-
-enum { TIME_LIMIT_SECONDS = 300 };
 
 // SYCL's device mode is the one in which named address spaces both overload and convert to the default space.
 static const char *const fixed_flags[] = {
@@ -37,14 +36,11 @@ static tbc_clang_result run(const char *const *flags, const tbc_text *input)
     do
         TBC_PUSH(arguments, *flags);
     while (*flags++);
-    tbc_spawn clang = {arguments.items, input->data, input->size, .timeout = TIME_LIMIT_SECONDS};
+    tbc_spawn clang = {arguments.items, input->data, input->size, .timeout = INFINITY, .tied = true};
     tbc_error *error = NULL;
     if (!tbc_spawn_run(&clang, &error))
         tbc_give_up(TBC_ERROR_COMPILER, "%s; compiling Metal needs it: sudo apt-get install clang-19",
                     tbc_error_message(error));
-    if (clang.timed_out)
-        tbc_give_up(TBC_ERROR_COMPILER, "clang-19 passed its limit of %d seconds; look for a runaway template",
-                    TIME_LIMIT_SECONDS);
     return (tbc_clang_result){!clang.status, clang.output, clang.messages};
 }
 

@@ -46,7 +46,8 @@ static json_t *refusal_when_built(const tbc_part *library, const char *name)
     tbc_text input = {0};
     if (!tbc_bundle_encode(&request, &input, NULL))
         tbc_out_of_memory();
-    tbc_spawn trial = {(const char *[]){"/proc/self/exe", NULL}, input.data, input.size, .timeout = TRIAL_SECONDS};
+    tbc_spawn trial = {(const char *[]){"/proc/self/exe", NULL}, input.data, input.size, .timeout = TRIAL_SECONDS,
+                       .tied = true};
     bool answered =
         tbc_spawn_run(&trial, NULL) && tbc_bundle_decode(&reply, trial.output.data, trial.output.size, name, NULL);
     tbc_bundle_free(&request);

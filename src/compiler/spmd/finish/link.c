@@ -32,7 +32,8 @@ void tbc_link_shared_object(LLVMModuleRef module, LLVMTargetMachineRef machine, 
     tbc_spawn linker = {.arguments = arguments,
                         .input = LLVMGetBufferStart(object),
                         .input_size = LLVMGetBufferSize(object),
-                        .timeout = LINK_SECONDS};
+                        .timeout = LINK_SECONDS,
+                        .tied = true};
     if (!tbc_spawn_run(&linker, &error))
         tbc_give_up(TBC_ERROR_COMPILER, "%s; install it with: sudo apt install binutils", tbc_error_message(error));
     if (linker.status || !tbc_file_read_descriptor(output, "the linker's output", SIZE_MAX, shared_object, &error))
