@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/numbers.h"
+#include "base/numeric.h"
 
 enum { GUARD_PER_STACK = 8, SMALLEST_STACK = 1 << 20 };
 
@@ -96,8 +97,8 @@ const char *tbc_setting(const char *variable)
 double tbc_setting_number(const char *variable, double fallback)
 {
     const char *text = tbc_setting(variable);
-    double value = text ? strtod(text, NULL) : 0;
-    return value > 0 ? value : fallback;
+    long double value;
+    return text && tbc_number_parse(&text, &value) && value > 0 ? (double)value : fallback;
 }
 
 bool tbc_user_folder(const char *variable, const char *under_home, tbc_text *path)
