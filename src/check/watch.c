@@ -85,7 +85,7 @@ static void begin_group(tbc_watch *watch, uint64_t number)
     group->simdgroup_count = (uint32_t)tbc_divide_up(threads, TBC_SIMD_WIDTH);
     for (uint32_t i = 0; i < group->simdgroup_count; i++) {
         uint32_t lanes = (uint32_t)tbc_low_bits(TBC_MIN(threads - i * TBC_SIMD_WIDTH, TBC_SIMD_WIDTH));
-        group->simdgroups[i] = (tbc_simdgroup_state){.absences = {{lanes}, {lanes}}};
+        group->simdgroups[i] = (tbc_simdgroup_state){.absences = {{.expected = lanes}, {.expected = lanes}}};
     }
     memset(watch->passages, 0, group->simdgroup_count * watch->running->plan->join_count * sizeof *watch->passages);
     tbc_text_append(&watch->running->groups, &(tbc_group_times){.start = group->start}, sizeof(tbc_group_times));
