@@ -52,7 +52,7 @@ static int start(const tbc_spawn *spawn, const int streams[STREAMS], pid_t *chil
 static int start_tied(const tbc_spawn *spawn, const int streams[STREAMS], pid_t *child)
 {
     volatile int status = 0;
-    pid_t parent = getpid(), forked = vfork();
+    pid_t parent = getpid(), forked = vfork(); // NOLINT(bugprone-unsafe-functions): see above.
     if (forked == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         for (int i = 0; i < STREAMS; i++)
