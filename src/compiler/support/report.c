@@ -67,11 +67,6 @@ void tbc_report(tbc_diagnostic diagnostic)
     TBC_PUSH(diagnostics, diagnostic);
 }
 
-size_t tbc_reported_errors(void)
-{
-    return errors;
-}
-
 static _Noreturn void send(tbc_error_code code, const char *message)
 {
     json_t *json = tbc_reply()->json;

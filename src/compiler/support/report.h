@@ -18,7 +18,6 @@ const char *tbc_line_of(const char *text, size_t size, uint32_t line);
 
 // Adds a diagnostic to the reply. Fills in `source_line` if that is NULL and the file is known.
 void tbc_report(tbc_diagnostic diagnostic);
-size_t tbc_reported_errors(void);
 
 // Sends the reply, as a compile error if any error was reported.
 _Noreturn void tbc_send_reply(void);
