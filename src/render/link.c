@@ -157,11 +157,12 @@ static bool open_side(linker *l, side *of, const tbc_function *function, json_t 
 static void connect(linker *l, json_t *links, const leaf *item, uint32_t word)
 {
     const tbc_type *type = item->member->type;
-    for (size_t i = 0; i < component_count(type); i++)
-        l->out_of_memory |=
-            json_array_append_new(links, json_pack("[IIiI]", (json_int_t)item->parameter,
-                                                   (json_int_t)(item->offset + component_offset(type, i)),
-                                                   core_of(type)->scalar, (json_int_t)word + (json_int_t)i)) != 0;
+    for (size_t i = 0; i < component_count(type); i++, word++) {
+        size_t offset = item->offset + component_offset(type, i);
+        json_t *link = json_pack("[IIiI]", (json_int_t)item->parameter, (json_int_t)offset, core_of(type)->scalar,
+                                 (json_int_t)word);
+        l->out_of_memory |= json_array_append_new(links, link) != 0;
+    }
 }
 
 static bool is_floating(const leaf *item)
