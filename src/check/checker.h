@@ -18,6 +18,7 @@ typedef struct tbc_region_entry {
 typedef struct tbc_checker {
     tbc_check_desc desc;  // Its `baseline` is not kept.
     json_t *baseline;     // An array of findings.
+    char *report;         // The file that always holds the findings so far, or NULL.
     pthread_mutex_t lock; // For the rest.
     tbc_findings *findings;
     tbc_text regions; // An array of tbc_region_entry.
@@ -38,6 +39,7 @@ bool tbc_checker_accepts(const tbc_checker *checker, const tbc_finding *finding)
 void tbc_checker_add(tbc_checker *checker, const tbc_finding *finding, const tbc_diagnostic *other, tbc_error **err);
 
 // export.c
+bool tbc_checker_write_report(const tbc_checker *checker, tbc_error **err);
 void tbc_finding_render(tbc_text *out, const tbc_finding *finding);
 void tbc_findings_export(tbc_text *out, const tbc_findings *findings, tbc_findings_format format);
 

@@ -149,11 +149,11 @@ static void describe_stray_access(description *d)
 
 static void describe_edge(description *d, const tbc_level_record *level)
 {
-    static const char *const edges[2][2] = {{"right", "left"}, {"bottom", "top"}};
-    const uint32_t *at = d->incident->values, size[] = {level->width, level->height};
+    static const char *const edges[3][2] = {{"right", "left"}, {"bottom", "top"}, {"back", "front"}};
+    const uint32_t *at = d->incident->values, size[] = {level->width, level->height, level->depth};
     const uint32_t *grid = d->watch->running->dispatch->block->grid, *thread = d->tally->thread;
     const char *joint = "";
-    for (int axis = 0; axis < 2; axis++) {
+    for (int axis = 0; axis < 3; axis++) {
         int64_t first = (int32_t)at[axis],
                 beyond = first < 0 ? -first : (int64_t)d->tally->furthest_texel[axis] + 1 - size[axis];
         if (beyond > 0) {
@@ -161,13 +161,16 @@ static void describe_edge(description *d, const tbc_level_record *level)
             joint = " and";
         }
     }
-    if (at[0] == thread[0] && at[1] == thread[1])
-        CURE(d,
-             "the grid of %ux%u threads overshoots the texture; return early where the position is outside it, or use "
-             "dispatchThreads with its size",
-             grid[0], grid[1]);
-    else
+    bool is_deep = at[2] >= level->depth;
+    if (memcmp(at, thread, (2 + is_deep) * sizeof *at) == 0 && !tbc_is_drawing(d->watch)) {
+        CURE(d, is_deep ? "the grid of %ux%ux%u" : "the grid of %ux%u", grid[0], grid[1], grid[2]);
+        CURE(d, " threads overshoots the texture; return early where the position is outside it, or use "
+                "dispatchThreads with its size");
+    } else if (is_deep) {
+        CURE(d, "test the depth, layer or face against the texture's, which is %u", level->depth);
+    } else {
         CURE(d, "clamp the coordinates, or test them against get_width() and get_height()");
+    }
 }
 
 static void describe_stray_texel(description *d)
@@ -183,8 +186,6 @@ static void describe_stray_texel(description *d)
     uint32_t levels = d->object->texture->record.level_count;
     if (at[3] >= levels)
         CURE(d, "the texture has %u level%s", levels, levels == 1 ? "" : "s");
-    else if (at[2] >= level->depth)
-        CURE(d, "test the depth, layer or face against the texture's, which is %u", level->depth);
     else
         describe_edge(d, level);
 }
@@ -230,6 +231,8 @@ static void cure_race(description *d, bool mixes_atomics)
     tbc_relation widest = TBC_MAX(race->relation, d->tally->widest);
     if (race->same_value)
         CURE(d, "let one thread write it, or use an atomic store");
+    else if (tbc_is_drawing(d->watch))
+        CURE(d, "nothing orders vertices or fragments; use atomics, or give each its own element");
     else if (widest == TBC_CONCURRENT_DISPATCH)
         CURE(d, "put a memory barrier between the dispatches, or use a serial encoder");
     else if (widest == TBC_SAME_DISPATCH)
@@ -261,18 +264,30 @@ static void describe_race(description *d)
     if (!d->incident->site->index)
         SAY(d, ", for the counts of this indirect dispatch,");
     SAY(d, " races with %s %s%s by %s", other->kind > TBC_SITE_STORE ? "an" : "a", access_name(other),
-        race->same_value && other->kind == TBC_SITE_STORE ? " of the same value" : "", parties[race->relation]);
-    if (d->tally->widest > race->relation)
+        race->same_value && other->kind == TBC_SITE_STORE ? " of the same value" : "",
+        tbc_is_drawing(d->watch) ? "another vertex or fragment" : parties[race->relation]);
+    if (d->tally->widest > race->relation && !tbc_is_drawing(d->watch))
         SAY(d, ", and in other threads with %s", parties[d->tally->widest]);
     add_other_party(d, dispatch, group, other);
     cure_race(d, other->kind > TBC_SITE_STORE || d->incident->site->kind > TBC_SITE_STORE);
 }
 
+static void describe_unset_variable(description *d, const tbc_site *variable, const char *fate)
+{
+    const char *name = variable->name;
+    SAY(d, *name ? "the value of '%s', which" : "the value of a variable that", name);
+    SAY(d, " was never set%s is %s", *name ? "," : "", fate);
+    if (*name && variable != d->incident->site)
+        add_note(d, d->watch->running->plan, variable->place, "'%s' is declared here", name);
+    CURE(d, "give all of the variable a value before it is used");
+}
+
 static void describe_unsound_value(description *d)
 {
     const tbc_incident *incident = d->incident;
-    bool is_variable = incident->other->kind == TBC_SITE_VARIABLE;
-    const tbc_site *use = is_variable ? incident->site : incident->other;
+    bool stands_at_use = incident->other->kind == TBC_SITE_VARIABLE;
+    const tbc_site *use = stands_at_use ? incident->site : incident->other;
+    const tbc_site *origin = stands_at_use ? incident->other : incident->site;
     const char *fate = incident->as_address           ? "used in an address"
                        : use->kind == TBC_SITE_BRANCH ? "used in a condition"
                                                       : "stored";
@@ -280,15 +295,10 @@ static void describe_unsound_value(description *d)
         SAY(d, "signed 32-bit arithmetic overflows, and the result is %s", fate);
         CURE(d, "compute the index in long, or in uint if it is meant to wrap");
     } else if (incident->kind == TBC_FINDING_INACTIVE_LANE) {
-        SAY(d, "this reads a lane that is not active, and the value is %s", fate);
+        SAY(d, "this reads a lane that is not active or does not exist, and the value is %s", fate);
         CURE(d, "make the call with all lanes, outside the branch, or ignore what comes from lanes that are off");
-    } else if (is_variable) {
-        const char *name = incident->other->name;
-        SAY(d, *name ? "the value of '%s', which" : "the value of a variable that", name);
-        SAY(d, " was never set%s is %s", *name ? "," : "", fate);
-        if (*name)
-            add_note(d, d->watch->running->plan, incident->other->place, "'%s' is declared here", name);
-        CURE(d, "give the variable a value where it is declared");
+    } else if (origin->kind == TBC_SITE_VARIABLE) {
+        describe_unset_variable(d, origin, fate);
     } else {
         SAY(d, "this reads a part of ");
         say_object(d);
@@ -296,7 +306,7 @@ static void describe_unsound_value(description *d)
         CURE(d, "%s memory starts with arbitrary contents; write it first, or read only the part that was written",
              d->object->kind == TBC_OBJECT_PRIVATE ? "private" : "threadgroup");
     }
-    if (!is_variable && use->place != incident->site->place)
+    if (use->place != incident->site->place)
         add_note(d, d->watch->running->plan, use->place, "it is %s here", fate);
 }
 

@@ -15,6 +15,7 @@ static void close_device(tbc_device *device)
     tbc_checker *checker = device->state;
     pthread_mutex_destroy(&checker->lock);
     json_decref(checker->baseline);
+    free(checker->report);
     tbc_findings_release(checker->findings);
     tbc_text_free(&checker->regions);
     free(checker);
@@ -23,10 +24,13 @@ static void close_device(tbc_device *device)
 static bool read_settings(tbc_checker *checker, tbc_error **err)
 {
     const char *mode = tbc_setting("TOMBAC_CHECK"), *ignored = tbc_setting("TOMBAC_CHECK_IGNORE");
-    const char *baseline = tbc_setting("TOMBAC_CHECK_BASELINE");
+    const char *baseline = tbc_setting("TOMBAC_CHECK_BASELINE"), *report = tbc_setting("TOMBAC_CHECK_REPORT");
+    checker->report = report ? strdup(report) : NULL;
+    if (report && !checker->report)
+        return tbc_fail_memory(err);
     checker->desc = (tbc_check_desc){.print = true, .fail = true, .strict = mode && strcmp(mode, "strict") == 0};
     return (!ignored || tbc_finding_kinds_parse(ignored, &checker->desc.ignored, err)) &&
-           (!baseline || tbc_baseline_load(checker, baseline, err));
+           (!baseline || tbc_baseline_load(checker, baseline, err)) && tbc_checker_write_report(checker, err);
 }
 
 static bool open_device(tbc_device *device, tbc_error **err)

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/diagnostic.h"
+#include "base/file.h"
 #include "check/checker.h"
 
 static void render_occurrence(tbc_text *out, const tbc_finding *finding)
@@ -105,11 +107,24 @@ static json_t *sarif_result(const tbc_finding *finding)
 
 static json_t *sarif_log(json_t *results)
 {
+    static const char *const summaries[TBC_FINDING_KINDS] = {
+        "An access lies outside its object",
+        "An address is not aligned for its type",
+        "Threads touch the same memory, and nothing orders them",
+        "A value that was never set is used",
+        "Only some threads reach a barrier",
+        "A value from a lane that is not active is used",
+        "Signed arithmetic overflows on its way to an address",
+        "A fast maths function is called outside its domain",
+        "What is bound does not suit the kernel's argument",
+    };
     json_t *rules = json_array();
     for (unsigned kind = 0; kind < TBC_FINDING_KINDS; kind++)
-        json_array_append_new(rules, json_pack("{ss}", "id", tbc_finding_kind_name(kind)));
-    return json_pack("{ss s[{s{s{ss ss so}} so}]}", "version", "2.1.0", "runs", "tool", "driver", "name", "Tombac",
-                     "version", tbc_version(), "rules", rules, "results", results);
+        json_array_append_new(rules, json_pack("{ss s{ss}}", "id", tbc_finding_kind_name(kind), "shortDescription",
+                                               "text", summaries[kind]));
+    return json_pack("{ss ss s[{s{s{ss ss so}} so}]}", "$schema", "https://json.schemastore.org/sarif-2.1.0.json",
+                     "version", "2.1.0", "runs", "tool", "driver", "name", "Tombac", "version", tbc_version(), "rules",
+                     rules, "results", results);
 }
 
 void tbc_findings_export(tbc_text *out, const tbc_findings *findings, tbc_findings_format format)
@@ -131,4 +146,17 @@ void tbc_findings_export(tbc_text *out, const tbc_findings *findings, tbc_findin
         free(text);
     }
     json_decref(json);
+}
+
+bool tbc_checker_write_report(const tbc_checker *checker, tbc_error **err)
+{
+    if (!checker->report)
+        return true;
+    const char *extension = strrchr(checker->report, '.');
+    bool is_sarif = extension && strcasecmp(extension, ".sarif") == 0;
+    tbc_text text = {0};
+    tbc_findings_export(&text, checker->findings, is_sarif ? TBC_FINDINGS_SARIF : TBC_FINDINGS_JSON);
+    bool ok = text.failed ? tbc_fail_memory(err) : tbc_file_replace(checker->report, text.data, text.size, err);
+    tbc_text_free(&text);
+    return ok;
 }

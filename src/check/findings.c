@@ -177,12 +177,11 @@ void tbc_checker_add(tbc_checker *checker, const tbc_finding *finding, const tbc
     if (tbc_checker_accepts(checker, finding) || tbc_checker_accepts(checker, &mirrored))
         return;
     pthread_mutex_lock(&checker->lock);
-    bool merged = merge(checker, (entry){*finding, other});
+    bool merged =
+        (merge(checker, (entry){*finding, other}) || tbc_fail_memory(err)) && tbc_checker_write_report(checker, err);
     pthread_mutex_unlock(&checker->lock);
     const tbc_diagnostic *place = finding->diagnostic;
-    if (!merged)
-        tbc_fail_memory(err);
-    else if (checker->desc.fail && (checker->desc.strict || place->severity == TBC_SEVERITY_ERROR))
+    if (merged && checker->desc.fail && (checker->desc.strict || place->severity == TBC_SEVERITY_ERROR))
         tbc_fail(err, TBC_ERROR_CHECK, "the checker found a fault in kernel '%s': %s:%u: %s [%s]", finding->kernel,
                  place->file, place->line, place->message, tbc_finding_kind_name(finding->kind));
 }

@@ -195,7 +195,7 @@ static void add_lane(tbc_watch *watch, const tbc_lane_access *lanes, uint32_t la
         add_bytes(watch, &access, (uintptr_t)object->bytes + lanes->offsets[lane] + run->offset, run->size, &race);
     if (race.relation == TBC_ORDERED)
         return;
-    bool is_mild = race.same_value || race.relation == TBC_SAME_SIMDGROUP;
+    bool is_mild = race.same_value || (race.relation == TBC_SAME_SIMDGROUP && !tbc_is_drawing(watch));
     tbc_incident incident = {.kind = TBC_FINDING_RACE,
                              .severity = is_mild ? TBC_SEVERITY_WARNING : TBC_SEVERITY_ERROR,
                              .site = site,

@@ -16,7 +16,7 @@ static void extend(tbc_tally *tally, const tbc_incident *incident)
     if ((incident->offset < 0) == (tally->furthest < 0) &&
         (incident->offset < 0) == (incident->offset < tally->furthest))
         tally->furthest = incident->offset;
-    for (int axis = 0; axis < 2; axis++)
+    for (int axis = 0; axis < 3; axis++)
         if ((int32_t)incident->values[axis] > tally->furthest_texel[axis])
             tally->furthest_texel[axis] = (int32_t)incident->values[axis];
 }
@@ -52,13 +52,14 @@ bool tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_
     return tally->is_accepted;
 }
 
-// It is reported where the value went wrong, but for a variable, which has no such place.
+// It is reported where the value went wrong. For a variable that is where it is used, unless the use may be the
+// rasteriser's.
 void tbc_record_unsound(tbc_watch *watch, const tbc_site *use, uint32_t shadow, uint32_t thread)
 {
     const tbc_site *origin = &watch->running->plan->sites[shadow >> TBC_SHADOW_SITE_SHIFT & UINT16_MAX];
     tbc_incident incident = {
         .kind = TBC_FINDING_UNINITIALIZED, .site = origin, .other = use, .as_address = shadow & TBC_USED_AS_ADDRESS};
-    if (origin->kind == TBC_SITE_VARIABLE) {
+    if (origin->kind == TBC_SITE_VARIABLE && !tbc_is_drawing(watch)) {
         incident.site = use;
         incident.other = origin;
     } else if (origin->kind == TBC_SITE_OVERFLOW) {

@@ -93,10 +93,10 @@ typedef struct tbc_tally {
     tbc_incident example;
     uint32_t thread[3];
     uint64_t count;
-    bool is_accepted;          // By the baseline, or its kind is ignored.
-    tbc_relation widest;       // Of the races that are errors.
-    int64_t furthest;          // Of the offsets in the example's object.
-    int32_t furthest_texel[2]; // In x and y.
+    bool is_accepted;    // By the baseline, or its kind is ignored.
+    tbc_relation widest; // Of the races that are errors.
+    int64_t furthest;    // Of the offsets in the example's object.
+    int32_t furthest_texel[3];
 } tbc_tally;
 
 // Lanes that were not at a barrier, of the threadgroup or of the SIMD-group, and may have returned.
@@ -148,6 +148,11 @@ typedef struct tbc_watch {
     tbc_passage *passages;   // By SIMD-group, then join.
     tbc_group_state group;
 } tbc_watch;
+
+static inline bool tbc_is_drawing(const tbc_watch *watch)
+{
+    return watch->running->dispatch->pipeline->function->is_joined;
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared.
 #define TBC_EACH_LANE(lane, mask)                                                                                      \

@@ -105,7 +105,8 @@ inline void put_inputs(constant record &primitive, sample_point here, int2 pixel
 
 // A helper outside the tile has no texel of its own to read.
 #define READ_COLOR(target, S, layout)                                                                                  \
-    put(TBC_WORD_STORED_COLORS + 4 * target, read_color<S, layout>(place_of(in, target, within)));
+    put(TBC_WORD_STORED_COLORS + 4 * target,                                                                           \
+        has_texel ? read_color<S, layout>(place_of(in, target, pixel)) : vec<S, 4>(0));
 #define PRESET_COLOR(target, S, ...) put(TBC_WORD_COLORS + 4 * target, vec<S, 4>(0, 0, 0, 1));
 #define WRITE_COLOR(target, ...)                                                                                       \
     write_color<__VA_ARGS__>(state, place_of(in, target, pixel), TBC_WORD_COLORS + 4 * target);
@@ -123,7 +124,7 @@ inline void shade(thread const tile &in, constant record &primitive, int2 pixel,
     if (!HAS_FRAGMENT_FUNCTION || !(NEEDS_HELPERS ? (votes(is_live) & in.quad) != 0 : is_live))
         return;
 
-    const int2 within = NEEDS_HELPERS ? clamp(pixel, in.area.low, in.area.high) : pixel;
+    const bool has_texel = !NEEDS_HELPERS || !is_empty(overlap({pixel, pixel}, in.area));
     put_inputs(primitive, here, pixel, depth);
     READ_TARGETS(READ_COLOR)
     WRITTEN_TARGETS(PRESET_COLOR)

@@ -70,6 +70,37 @@ def test_a_baseline_follows_its_line_but_not_a_change_to_it(tombac_cpu):
     tombac_cpu(f"{line} --baseline known.json", status=BAD_INPUT).says("known.json is not a baseline")
 
 
+def test_an_overshoot_in_depth_names_its_edge(tombac_cpu):
+    source = tombac_cpu.source("""
+    kernel void k(texture3d<float, access::write> t, uint3 at [[thread_position_in_grid]]) { t.write(1, at); }""")
+    result = tombac_cpu(f"check {source} t=zeros:4x4x3 --groups 1 --group-size 4x4x5", status=FOUND)
+    result.says("'t' (4x4x3), past the back edge by 2", "4x4x5 threads overshoots", "dispatchThreads")
+
+
+def test_a_draws_findings_stand_in_the_users_functions(tombac_cpu):
+    source = tombac_cpu.source("""vertex float4 v(uint i [[vertex_id]], constant float2 *at) {
+        return float4(at[i], 0, 1); }
+    fragment float4 f(device uint *count) {
+        float4 colour;
+        *count += 1;
+        return colour; }""")
+    line = f"draw {source} v f at=-1,-1,3,-1,-1,3 count=0 color0=zeros:8x8 --vertices 6 --check --json"
+    findings = tombac_cpu(line, status=FOUND).json["findings"]
+    assert [(each["file"], each["line"], each["kind"], each["severity"]) for each in findings] == [
+        (source, 2, "out-of-bounds", "error"),
+        (source, 4, "uninitialized", "error"),
+        (source, 5, "race", "error"),
+    ]
+    assert findings[0]["notes"] == []
+
+
+def test_the_rasteriser_is_clean_where_helpers_read_the_target(tombac_cpu):
+    source = tombac_cpu.source("""
+    vertex float4 v(uint i [[vertex_id]]) { return float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1); }
+    fragment float4 f(float4 old [[color(0)]]) { return dfdx(old) + 0.5; }""")
+    tombac_cpu(f"draw {source} v f color0=zeros:7x5 --vertices 3 --check").says("no findings")
+
+
 def test_sarif(tombac_cpu):
     tombac_cpu(f"check '{tombac_cpu.source(SHIFT, 'a b.metal')}' {LINE} --sarif out.sarif", status=FOUND)
     log = json.loads((tombac_cpu.scratch / "out.sarif").read_text())
@@ -85,15 +116,17 @@ def test_sarif(tombac_cpu):
 
 def test_the_environment_checks_any_program(tombac_cpu):
     line = f"{tombac_cpu.source(SHIFT)} {LINE}"
-    (tombac_cpu.scratch / "known.json").write_text(tombac_cpu(f"check {line} --json", status=FOUND).stdout)
-    tombac_cpu.environment |= {"TOMBAC_CHECK": "1", "TOMBAC_DEVICE": "cuda"}
+    tombac_cpu.environment |= {"TOMBAC_CHECK": "1", "TOMBAC_DEVICE": "cuda", "TOMBAC_CHECK_REPORT": "known.json"}
     assert tombac_cpu(f"run {line}", status=FOUND).stderr.count("to[at] = 7;") == 1
+    tombac_cpu.environment["TOMBAC_CHECK_REPORT"] = "latest.sarif"
     tombac_cpu.environment["TOMBAC_CHECK_IGNORE"] = "out-of-bounds"
     tombac_cpu(f"run {line} --steps 3").says("fast-math")
     tombac_cpu.environment["TOMBAC_CHECK"] = "strict"
     tombac_cpu(f"run {line}", status=FOUND)
+    del tombac_cpu.environment["TOMBAC_CHECK_IGNORE"]
     tombac_cpu.environment["TOMBAC_CHECK_BASELINE"] = "known.json"
     tombac_cpu(f"run {line}")
+    assert json.loads((tombac_cpu.scratch / "latest.sarif").read_text())["runs"][0]["results"] == []
 
 
 def test_one_buffer_under_two_names_races_and_a_bad_offset_is_a_binding_fault(tombac_cpu):

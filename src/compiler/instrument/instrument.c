@@ -44,6 +44,9 @@ static void clean_up(const tbc_kernel *kernel)
     tbc_erase_calls(module, TBC_NOTE_JOIN, NULL);
     tbc_erase_calls(module, TBC_NOTE_TEXEL, NULL);
     tbc_erase_calls(module, TBC_NOTE_FAST, NULL);
+    tbc_values lanes = tbc_calls_to(module, TBC_NOTE_LANE);
+    TBC_EACH (note, lanes)
+        tbc_replace(*note, LLVMGetOperand(*note, 0));
     withdraw_promises(kernel->function);
     tbc_describe_intrinsics(module);
     tbc_stage_done(module, "instrumented");

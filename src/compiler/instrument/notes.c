@@ -1,8 +1,9 @@
-// Writes into a callable what simplification would otherwise lose: which accesses and branches the user wrote, and
-// which calls are to fast maths.
+// Writes into a callable what simplification would otherwise lose: which accesses and branches the user wrote, which
+// calls are to fast maths, and which lanes were asked for.
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "compiler/instrument/steps.h"
 #include "format/reflection.h"
 
@@ -56,6 +57,28 @@ static void note_fast_calls(LLVMValueRef function, tbc_fast_function which, cons
     }
 }
 
+// The library wraps the number of a lane that does not exist.
+static void note_lane(LLVMValueRef function)
+{
+    static const struct {
+        const char *prefix;
+        unsigned width;
+    } shuffles[] = {{"_ZN5metal12simd_shuffleI", TBC_SIMD_WIDTH},
+                    {"_ZN5metal14simd_broadcastI", TBC_SIMD_WIDTH},
+                    {"_ZN5metal12quad_shuffleI", 4},
+                    {"_ZN5metal14quad_broadcastI", 4}};
+    for (size_t i = 0; i < TBC_COUNT(shuffles); i++) {
+        if (!tbc_starts_with(tbc_value_name(function), shuffles[i].prefix))
+            continue;
+        LLVMValueRef lane = LLVMGetLastParam(function),
+                     width = LLVMConstInt(LLVMTypeOf(lane), shuffles[i].width, false);
+        LLVMBuilderRef builder = tbc_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+        LLVMValueRef noted = tbc_build_call(builder, TBC_NOTE_LANE, LLVMTypeOf(lane), TBC_VALUES(width, width));
+        LLVMReplaceAllUsesWith(lane, noted);
+        LLVMSetOperand(noted, 0, lane);
+    }
+}
+
 void tbc_add_notes(tbc_instrumenter *in)
 {
     LLVMModuleRef callable = in->kernel->module;
@@ -69,6 +92,8 @@ void tbc_add_notes(tbc_instrumenter *in)
             TBC_EACH (instruction, instructions)
                 note_user_code(*instruction);
             tbc_note_variables(in, *function);
+        } else {
+            note_lane(*function);
         }
         if (!tbc_is_library_internal(*function))
             continue;

@@ -13,6 +13,13 @@ static const char *function_name(LLVMMetadataRef scope)
     return tbc_di_string(scope, TBC_DI_NAME);
 }
 
+// A vertex or fragment function's callers are the rasteriser, which is of no use to its author.
+static bool calls_stage(LLVMMetadataRef location)
+{
+    const char *file = tbc_di_file(LLVMDILocationGetScope(location));
+    return strstr(tbc_reported_line(file, LLVMDILocationGetLine(location)), "__tbc_call_stage()");
+}
+
 // Code that belongs to no one line stands at its caller's, or else at the kernel's.
 static json_t *place_index(tbc_instrumenter *in, LLVMMetadataRef location)
 {
@@ -33,6 +40,8 @@ static json_t *place_index(tbc_instrumenter *in, LLVMMetadataRef location)
     unsigned line = LLVMDILocationGetLine(location);
     const char *text = tbc_reported_line(file, line);
     unsigned column = TBC_MAX(LLVMDILocationGetColumn(location), strspn(text, " \t") + 1); // A macro's may be less.
+    if (caller && calls_stage(caller))
+        caller = NULL;
     json_t *place = json_pack("{so si si so so sO*}", "file", tbc_json_from_bytes(file), "line", line, "column", column,
                               "function", tbc_json_from_bytes(function_name(scope)), "text", tbc_json_from_bytes(text),
                               "caller", caller ? place_index(in, caller) : NULL);

@@ -125,6 +125,13 @@ static LLVMValueRef of_shuffle(tbc_instrumenter *in, LLVMBuilderRef builder, LLV
     return graver(builder, moved, operand_shadow(in, call, 1));
 }
 
+static LLVMValueRef of_lane(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMValueRef note)
+{
+    LLVMValueRef exists = LLVMBuildICmp(builder, LLVMIntULT, LLVMGetOperand(note, 0), LLVMGetOperand(note, 1), "");
+    LLVMValueRef own = operand_shadow(in, note, 0);
+    return LLVMBuildSelect(builder, exists, own, origin(in, TBC_SITE_SHUFFLE, note, WHOLE_WORD), "");
+}
+
 // A reduction is unsound in every lane, a scan only from the first unsound lane on.
 static LLVMValueRef of_collective(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMValueRef call)
 {
@@ -183,6 +190,8 @@ static LLVMValueRef compute(tbc_instrumenter *in, LLVMBuilderRef builder, LLVMVa
         return LLVMBuildFreeze(builder, LLVMGetUndef(LLVMInt32Type()), "");
     if (tbc_calls(instruction, TBC_NOTE_UNSET))
         return origin(in, TBC_SITE_VARIABLE, instruction, TBC_SHADOW_BYTES);
+    if (tbc_calls(instruction, TBC_NOTE_LANE))
+        return of_lane(in, builder, instruction);
     if (tbc_calls(instruction, "__tbc_simd_shuffle"))
         return of_shuffle(in, builder, instruction);
     if (tbc_calls(instruction, "__tbc_simd_matrix_product"))

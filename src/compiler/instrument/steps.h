@@ -11,6 +11,7 @@
 #define TBC_NOTE_DECLARE "__tbc_note_declare" // void (ptr, i32 name): a private array, which must stay in memory.
 #define TBC_NOTE_JOIN "__tbc_note_join"       // void (i32 tbc_site_kind)
 #define TBC_NOTE_BRANCH "__tbc_note_branch"   // void (i64): the user's code branches on this.
+#define TBC_NOTE_LANE "__tbc_note_lane"       // i16 (i16 lane, i16 width): the lane that a shuffle asks for.
 #define TBC_NOTE_FAST "__tbc_note_fast"       // void (i32 function, float, float)
 #define TBC_WATCHED "tbc.watched"             // Metadata on a load that the user made volatile.
 

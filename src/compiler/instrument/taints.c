@@ -56,7 +56,8 @@ static bool may_be_unset(LLVMValueRef instruction)
     if (tbc_is_access(instruction))
         return !LLVMIsAStoreInst(instruction) &&
                LLVMGetPointerAddressSpace(LLVMTypeOf(tbc_accessed_pointer(instruction))) != TBC_IR_DEVICE;
-    return tbc_calls(instruction, TBC_NOTE_UNSET) || tbc_calls(instruction, "__tbc_simd_shuffle");
+    return tbc_calls(instruction, TBC_NOTE_UNSET) || tbc_calls(instruction, TBC_NOTE_LANE) ||
+           tbc_calls(instruction, "__tbc_simd_shuffle");
 }
 
 void tbc_find_taints(tbc_instrumenter *in)

@@ -154,6 +154,8 @@ kernel void lanes(device float *out, uint i [[thread_position_in_grid]], uint la
     }
     row[0] = sum;
     row[1] = guarded + simd_shuffle_up(guarded, 1) + simd_shuffle_xor(guarded, 4) + simd_prefix_exclusive_sum(guarded);
+    row[6] = simd_shuffle(float2(i), lane < 8 ? lane : lane + 1).y; // <- inactive-lane?
+    row[7] = simd_shuffle_rotate_down(float(i), i < 32) + simd_shuffle(float(i), lane < 8 ? lane : (lane + 1) % 32);
     if (lane % 4 == 0)
         return;
     row[2] = simd_broadcast(float(i), 0); // <- inactive-lane?
