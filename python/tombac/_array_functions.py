@@ -6,7 +6,7 @@ from typing import Any, overload
 import numpy as np
 import numpy.typing as npt
 
-from . import parallel
+from . import _dlpack, parallel
 from ._arrays import NDArray, by_value
 from ._buffer import Buffer, host_values, resident
 from ._commands import queue_of
@@ -27,6 +27,8 @@ def _numbers(values: Any, device: DeviceLike, summed: bool = False) -> Buffer:
     if (buffer := resident(values)) is not None:
         return buffer
     array = host_values(values)
+    if array.dtype.kind not in "biuf":
+        raise ArgumentError(f"an array of real numbers is needed, not of {array.dtype}")
     if array.dtype.name in parallel.SCALAR_OF_DTYPE:
         return Buffer(array, device=device)
     dtype = "float32" if array.dtype.kind == "f" else "int32" if array.size and array.min() < 0 else "uint32"
@@ -90,12 +92,26 @@ def expand(weights: Any, *, device: DeviceLike = None) -> Any:
     return _like(weights, _select(parallel.expand, source, wanted))
 
 
+def _argsort_in_halves(keys: NDArray, device: DeviceLike) -> NDArray:
+    """Narrowing would make unequal keys equal. The sort is stable, so it takes the low half and then the high."""
+    if keys.dtype.kind not in "iuf":
+        raise ArgumentError(f"keys of {keys.dtype} have no order")
+    bits = keys.astype(keys.dtype.newbyteorder("=")).view(np.int64)
+    if keys.dtype.kind == "f":
+        bits = bits ^ (bits >> 63 & np.int64(2**63 - 1))  # Negative floats fall as their bits rise.
+    by_low = argsort(bits.astype(np.uint32), device=device)
+    high = (bits[by_low] >> 32).astype(np.uint32 if keys.dtype.kind == "u" else np.int32)
+    return by_low[argsort(high, device=device)]
+
+
 @overload
 def argsort(keys: Buffer, *, device: DeviceLike = None) -> Buffer: ...  # type: ignore[overload-overlap]
 @overload
 def argsort(keys: npt.ArrayLike, *, device: DeviceLike = None) -> NDArray: ...
 def argsort(keys: Any, *, device: DeviceLike = None) -> Any:
-    """The indices that sort 32-bit keys, ascending. Equal keys keep their order."""
+    """The indices that sort the keys, ascending. Equal keys keep their order. On a device, keys have 32 bits."""
+    if not isinstance(keys, Buffer) and not _dlpack.gpu_of(keys) and (array := host_values(keys)).itemsize == 8:
+        return _argsort_in_halves(array.ravel(), device)
     source = _numbers(keys, device)
     order = Buffer.zeros(source.size, np.uint32, device=source.device)
     _submit(source.device, parallel.sort, source, sorted_values=order)

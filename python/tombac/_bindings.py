@@ -3,7 +3,7 @@
 import ctypes
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,8 @@ def _home_of(values: Iterable[Any]) -> Device | None:
             found = value.device
         elif isinstance(value, Mapping):
             found = _home_of(value.values())
+        elif is_dataclass(value):
+            found = _home_of(getattr(value, field.name) for field in fields(value))
         elif isinstance(value, list | tuple):
             found = _home_of(value)
         elif gpu := _dlpack.gpu_of(value):
@@ -183,7 +185,10 @@ class Bindings(Handle):
         elif isinstance(value, list | tuple | range):
             self._set_sequence(name, list(value))
         elif isinstance(value, Raw):
-            self._set_view(name, view(value.array), value, value.array.flags.writeable, RAW)
+            array = host_array(value.array)
+            self._set_view(name, view(array), array, array.flags.writeable, RAW)
+        elif is_dataclass(value):
+            self.set(name, {field.name: getattr(value, field.name) for field in fields(value)})
         elif isinstance(value, bytes | bytearray):
             array = np.frombuffer(value, np.uint8)
             self._set_view(name, describe(array.ctypes.data, None, array.shape), array, array.flags.writeable)
@@ -194,7 +199,12 @@ class Bindings(Handle):
 
     def _set_sequence(self, name: bytes, items: list[Any]) -> None:
         if _is_numbers(items):
-            array = np.array(items)
+            try:
+                array = np.array(items)
+            except ValueError as error:
+                raise ArgumentError(
+                    f"'{name.decode()}' was given rows of unequal length; a struct takes a dict"
+                ) from error
             self._set_view(name, view(array), array, False, NUMBERS)
             return
         for index, item in reversed(list(enumerate(items))):  # The last gives a buffer its size at once.

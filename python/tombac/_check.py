@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._device import Device
+from ._device import Device, DeviceLike
 from ._errors import CheckError, Diagnostic, Finding, call
 from ._native import c, declare, desc, struct, text
 
@@ -59,12 +59,16 @@ def _take_findings(result: Check) -> str:
 
 @contextlib.contextmanager
 def check(
-    *, strict: bool = False, ignore: Iterable[str] = (), baseline: str | os.PathLike[str] | None = None
+    *,
+    strict: bool = False,
+    ignore: Iterable[str] = (),
+    baseline: str | os.PathLike[str] | None = None,
+    device: DeviceLike = None,
 ) -> Iterator[Check]:
     """Run the block's calls on the CPU, looking for races and stray accesses, and raise CheckError at its end.
 
     Warnings alone give a CheckWarning, unless `strict`. `ignore` names kinds, and `baseline` is the output of an
-    earlier `tombac check --json`.
+    earlier `tombac check --json`. As there, `device` is accepted, but checks always run on the CPU.
     """
     ignored = ctypes.c_uint32()
     if kinds := ignore if isinstance(ignore, str) else ",".join(ignore):

@@ -6,6 +6,8 @@ import os
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
+import numpy as np
+
 from ._errors import ArgumentError, call
 from ._native import Handle, Size, c, declare, listed, struct, text
 
@@ -80,8 +82,8 @@ def to_size(size: Any, what: str, missing: int = 1) -> Any:
     if type(size) is int and 0 <= size < 2**64:
         return Size(size, missing, missing)
     try:
-        axes = [operator.index(axis) for axis in (size if hasattr(size, "__len__") else [size])]
-    except TypeError:
+        axes = [operator.index(axis) for axis in (size if isinstance(size, Sequence) or np.ndim(size) else [size])]
+    except (TypeError, ValueError):
         axes = []
     if not 1 <= len(axes) <= 3 or not all(0 <= axis < 2**64 for axis in axes):
         raise ArgumentError(f"{what} takes one to three whole numbers from 0, width first, not {size!r}")

@@ -80,6 +80,9 @@ def _describe(vertex: Bindings, fragment: Bindings, options: Draw) -> Any:
 
 
 def draw(functions: tuple[Function, Function], device: Device, options: Draw, named: Mapping[str, Any]) -> None:
+    for function, stage in zip(functions, ("vertex", "fragment")):
+        if function.stage != stage:
+            raise ArgumentError(f"'{function.name}' is a {function.stage} function, where a {stage} function is needed")
     vertex, fragment = both = [Bindings(device, function) for function in functions]
     for key, value in _flatten(named):
         name = ctypes.c_char_p(key.encode())

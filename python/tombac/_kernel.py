@@ -63,7 +63,12 @@ def bind(
             name = name[:-1]
         if name in names[: len(values)]:
             raise ArgumentError(f"'{function.name}' got '{key}' both by position and by name")
-        bindings.set(name, value)
+        try:
+            bindings.set(name, value)
+        except NotFoundError as error:
+            if name not in names and key.isidentifier():
+                error.args = (f"{error}. The grid's keywords are threads, groups and group_size",)
+            raise
     return bindings
 
 

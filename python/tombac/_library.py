@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -50,9 +51,8 @@ _ARCHIVE_MARK = b"TBCBNDL"
 
 
 def _is_source(given: str) -> bool:
-    return any(mark in given for mark in "\n;{") or not (
-        given.lower().endswith((".metal", ".tbclib")) or os.path.exists(given)
-    )
+    looks_like_a_path = given.lower().endswith((".metal", ".tbclib")) or re.fullmatch(r"[\w~-]*[./][\w./-]*", given)
+    return any(mark in given for mark in "\n;{") or not (looks_like_a_path or os.path.exists(given))
 
 
 def _files_of(path: Path) -> list[Path]:
@@ -75,7 +75,10 @@ def _read_sources(sources: Sources | bytes) -> tuple[bytes | None, list[Path]]:
         return sources, []
     if isinstance(sources, str) and _is_source(sources):
         return sources.encode(errors="surrogateescape"), []
-    return None, [file for path in _as_list(sources) for file in _files_of(Path(path))]
+    paths = _as_list(sources)
+    if not paths or any("\n" in str(path) for path in paths):
+        raise ArgumentError("the sources are Metal text in one string, or one or more paths")
+    return None, [file for path in paths for file in _files_of(Path(path))]
 
 
 def _define(name: str, value: object) -> bytes:

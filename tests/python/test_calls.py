@@ -1,6 +1,7 @@
 """Calling kernels with NumPy arrays."""
 
 import array
+import dataclasses
 import json
 import multiprocessing
 import threading
@@ -82,7 +83,7 @@ def test_bit_fields_and_bfloat_members(device):
     lib = tombac.compile("""struct Cell { uint age : 4; bfloat heat; };
     kernel void k(device Cell *cells, constant Cell &by) { cells[1].age += by.age, cells[1].heat *= by.heat; }""")
     cells = np.array([(1, 0.1), (2, 3)], [("age", int), ("heat", float)])
-    lib.k(cells, {"age": 5, "heat": 0.5})
+    lib.k(cells, dataclasses.make_dataclass("Cell", ["age", "heat"])(5, 0.5))
     assert cells.tolist() == [(1, 0.1), (7, 1.5)]
     assert lib.k.reflection.arguments[0].members[1].bit_width == 4
 
@@ -195,8 +196,9 @@ def test_compile_options_and_errors(tmp_path):
     with pytest.raises(tombac.CompileError, match="MORE") as raised:
         tombac.compile(source, include=tmp_path)
     assert (raised.value.diagnostics[0].line, raised.value.diagnostics[0].source_line) == (2, source.split("\n")[1])
-    with pytest.raises(tombac.Error, match="absent.metal"):
-        tombac.compile("absent.metal")
+    for path in ("absent.metal", "absent.metl", "absent/"):
+        with pytest.raises(tombac.FileError, match="absent"):
+            tombac.compile(path)
 
 
 def test_mistakes_are_named(lib):
@@ -206,6 +208,9 @@ def test_mistakes_are_named(lib):
         "did you mean 'saxpy'": lambda: lib["sapxy"],
         "'a'": lambda: lib.saxpy(y, y),
         "no argument 'b'": lambda: lib.saxpy(y, y, b=1),
+        "keywords are threads": lambda: lib.saxpy(y, y, 1, grid=2),
+        "unequal length": lambda: lib.saxpy([[1, 2], [3]], y, 1),
+        "one string": lambda: tombac.compile(["kernel void a() {}\n"]),
         "not 4": lambda: lib.saxpy(y, y, 1, 2),
         "both by position and by name": lambda: lib.saxpy(y, y, 1, x=y),
         "whole numbers": lambda: lib.saxpy(y, y, 1, threads=-1),

@@ -19,6 +19,15 @@ def test_scan_compact_expand_and_argsort(device):
     same(tombac.scan(tombac.compact(tombac.Buffer(WEIGHTS, np.uint32))).numpy(), [0, 1, 6, 12])
 
 
+def test_keys_of_64_bits_are_not_narrowed():
+    for keys in (
+        np.array([1 + 1e-12, -1, 1, -1 - 1e-12, 1e300]),
+        np.array([2**40, -(2**40), 3, -1]),
+        np.uint64([2**63, 5]),
+    ):
+        exactly(tombac.argsort(keys), np.argsort(keys), "u4")
+
+
 def test_nothing_at_all(device):
     empty = np.zeros(0, np.uint32)
     same(tombac.scan(empty), [0])
