@@ -160,6 +160,7 @@ static bool tune(cli_command *command, tbc_error **err)
                       .references = cli_allocate(command, command->bindings.count, sizeof(tbc_array *))};
     bool ok = open_session(&tuning, err);
     if (ok) {
+        cli_progress("checking trial", 0, tbc_tuner_trial_count(tuning.tuner));
         const tbc_trial *best = tbc_tuner_run(tuning.tuner, err);
         cli_report_ranking(command, tuning.tuner, best);
         ok = best && keep_winner(&tuning, best, err) && save_results(&tuning, best, err);

@@ -34,6 +34,10 @@ def test_the_python_page(tmp_path):
     assert (tmp_path / "trace.json").exists()
 
 
+def test_the_page_on_pythons_objects(tmp_path):
+    run([sys.executable, "-c", "".join(blocks("python-objects.md", "python"))], tmp_path)
+
+
 def test_the_sparse_work_page(tmp_path):
     source = "#include <metal_stdlib>\nusing namespace metal;\n" + blocks("sparse-work.md", "metal")[0]
     (tmp_path / "sparse.metal").write_text(source)
