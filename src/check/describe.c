@@ -107,8 +107,8 @@ static void say_access_of_object(description *d)
 
 static int64_t without_member_mark(int64_t offset)
 {
-    const int64_t mark = TBC_OUTSIDE_MEMBER;
-    return offset > mark / 2 ? (offset + mark / 2) % mark - mark / 2 : offset;
+    const int64_t unmarked = (int64_t)((uint64_t)offset - TBC_OUTSIDE_MEMBER), reach = INT64_C(1) << 40;
+    return unmarked > -reach && unmarked < reach ? unmarked : offset;
 }
 
 static void describe_stray_access(description *d)

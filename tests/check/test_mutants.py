@@ -1,52 +1,106 @@
-"""The benchmark kernels are clean, and stop being so when a barrier or a bounds test is taken out."""
+"""Our own kernels are clean, and are reported at the right line when a barrier or a bounds test is taken out."""
 
+import json
+import os
 import re
+import shutil
+import subprocess
+import sys
 
 import pytest
-from driver import FOUND, ROOT
+from driver import FOUND, ROOT, TOOL
 
-SOURCE = (ROOT / "bench" / "kernels" / "kernels.metal").read_text()
+BENCH = "bench/kernels/kernels.metal"
 LAUNCHES = {
-    "stencil": "in=random:1024 out=zeros:1024 p.n=32 --threads 32x32",
-    "matmul": "a=random:1024 b=random:1024 c=zeros:1024 p.n=32 --threads 32x32 --group-size 16x16",
-    "reduction": "in=random:512 sums=zeros:2 --threads 512 --group-size 256",
-    "scan": "in=random:512 out=zeros:512 --threads 512 --group-size 256",
-    "softmax": "in=random:600 out=zeros:600 p.n=300 --groups 2 --group-size 256",
-    "histogram": "bytes=random:1000 bins=zeros:256 p.n=1000 --threads 512 --group-size 256",
-    "transpose": "in=random:1024 out=zeros:1024 p.n=32 --threads 32x32 --group-size 16x16",
-    "filter": "source=random:20x10 result=zeros:20x10",
+    "stencil": (BENCH, "in=random:1024 out=zeros:1024 p.n=32 --threads 32x32"),
+    "matmul": (BENCH, "a=random:1024 b=random:1024 c=zeros:1024 p.n=32 --threads 32x32 --group-size 16x16"),
+    "reduction": (BENCH, "in=random:512 sums=zeros:2 --threads 512 --group-size 256"),
+    "scan": (BENCH, "in=random:512 out=zeros:512 --threads 512 --group-size 256"),
+    "softmax": (BENCH, "in=random:600 out=zeros:600 p.n=300 --groups 2 --group-size 256"),
+    "histogram": (BENCH, "bytes=random:1000 bins=zeros:256 p.n=1000 --threads 512 --group-size 256"),
+    "transpose": (BENCH, "in=random:1024 out=zeros:1024 p.n=32 --threads 32x32 --group-size 16x16"),
+    "filter": (BENCH, "source=random:20x10 result=zeros:20x10"),
+    "guarded": ("examples/gradient.metal", "image=zeros:20x10 --groups 2x1 --group-size 16x16"),
+    "diffuse": ("examples/ping_pong.metal", "now=zeros:20x10 next=zeros:20x10 rate=1"),
+    "advance": ("examples/particles.metal", "particles=zeros:9 copies=zeros:9 count=9 step=0 --threads 32"),
 }
-# What to take out, what takes its place, and the kinds that may then be reported.
-MUTATIONS = [
-    (r"threadgroup_barrier\(.*\);", ";", {"race", "uninitialized"}),
-    (r"at\.y == (0|p\.n - 1)", "false", {"out-of-bounds"}),
-    (r"lane < GROUP / 32", "true", {"out-of-bounds"}),
-    (r"clamp\(int2\(at\) \+ int2\(dx, dy\), int2\(0\), last\)", "int2(at) + int2(dx, dy)", {"out-of-bounds"}),
+# The kernel, its test, what takes the test's place, and the access that it guards.
+BOUNDS_TESTS = [
+    ("stencil", "at.y == 0", "false", "in[i - p.n]"),
+    ("stencil", "at.y == p.n - 1", "false", "in[i + p.n]"),
+    ("reduction", "local < stride", "true", "partial[local + stride]"),
+    ("scan", "lane < simdgroup", "true", "totals[lane]"),
+    ("softmax", "lane < GROUP / 32 ? maxima", "true ? maxima", "maxima[lane]"),
+    ("softmax", "lane < GROUP / 32 ? sums", "true ? sums", "sums[lane]"),
+    ("filter", "clamp(int2(at) + int2(dx, dy), int2(0), last)", "int2(at) + int2(dx, dy)", "source.read"),
+    ("guarded", "all(at < size)", "true", "image.write"),
+    ("diffuse", "max(at, 1u)", "at", "before.x"),
+    ("diffuse", "min(at + 1, last)", "at + 1", "after.y"),
+    ("advance", "i >= count", "false", "particles[i]"),
+]
+# The same for kernels inside the library, with a call that runs them.
+FIND = "tombac.bin_points(numpy.zeros((9, 3)), 1).in_sphere((0, 0, 0), 1)"
+DRAW = """tombac.compile('vertex float4 v(uint i [[vertex_id]]) { return float4(i & 1, i & 2, 0, 1); }'
+    'fragment float4 f() { return 1; }').draw('v', 'f', vertices=3, color0=numpy.zeros((9, 9, 4), 'u1'))"""
+EMBEDDED = [
+    ("src/parallel/bins.metal", "entry >= runs[group].y", "false", "order[entry]", FIND),
+    ("src/render/setup.metal", "threadgroup_barrier(mem_flags::mem_threadgroup)", "", "parts[i].x", DRAW),
 ]
 
 
-def body(kernel):
-    return re.search(rf"^kernel void {kernel}\(.*?^}}$", SOURCE, re.MULTILINE | re.DOTALL)
+def source_of(kernel):
+    """The file's text, and where the kernel starts and ends in it."""
+    text = (ROOT / LAUNCHES[kernel][0]).read_text()
+    return text, *re.search(rf"^kernel void {kernel}\(.*?^}}$", text, re.MULTILINE | re.DOTALL).span()
 
 
-def mutants():
+def line_at(text, place):
+    return text.count("\n", 0, place) + 1
+
+
+def findings_of(tool, kernel, text):
+    return tool(f"check {tool.source(text)} {kernel} {LAUNCHES[kernel][1]} --json", status=FOUND).json["findings"]
+
+
+def barriers():
     for kernel in LAUNCHES:
-        for pattern, replacement, kinds in MUTATIONS:
-            for found in re.compile(pattern).finditer(SOURCE, *body(kernel).span()):
-                line = SOURCE.count("\n", 0, found.start()) + 1
-                mutant = SOURCE[: found.start()] + replacement + SOURCE[found.end() :]
-                yield pytest.param(kernel, mutant, line, kinds, id=f"{kernel}-{line}-{found.start()}")
+        text, start, end = source_of(kernel)
+        for found in re.compile(r"threadgroup_barrier\(.*\)").finditer(text, start, end):
+            line = line_at(text, found.start())
+            yield pytest.param(kernel, text[: found.start()] + text[found.end() :], line, id=f"{kernel}-{line}")
 
 
 @pytest.mark.parametrize("kernel", LAUNCHES)
 def test_the_kernel_is_clean(tombac_cpu, kernel):
-    tombac_cpu(f"check {tombac_cpu.source(SOURCE)} {kernel} {LAUNCHES[kernel]} --strict").says("no findings")
+    file, arguments = LAUNCHES[kernel]
+    tombac_cpu(f"check {ROOT / file} {kernel} {arguments} --strict").says("no findings")
 
 
-@pytest.mark.parametrize(("kernel", "mutant", "line", "kinds"), mutants())
-def test_the_mutant_is_reported_beside_its_change(tombac_cpu, kernel, mutant, line, kinds):
-    result = tombac_cpu(f"check {tombac_cpu.source(mutant)} {kernel} {LAUNCHES[kernel]} --json", status=FOUND)
-    findings = result.json["findings"]
-    assert {finding["kind"] for finding in findings} <= kinds, result.stderr
-    lines = {place["line"] for finding in findings for place in [finding, *finding["notes"]]}
-    assert lines & set(range(line - 1, line + 5)), result.stderr
+@pytest.mark.parametrize(("kernel", "mutant", "line"), barriers())
+def test_a_lost_barrier_is_a_race_with_the_access_before_it(tombac_cpu, kernel, mutant, line):
+    findings = findings_of(tombac_cpu, kernel, mutant)
+    races = [each for each in findings if (each["kind"], each["severity"]) == ("race", "error")]
+    assert line - 1 in {place["line"] for race in races for place in [race, *race["notes"]]}, findings
+
+
+@pytest.mark.parametrize(("kernel", "test", "replacement", "access"), BOUNDS_TESTS)
+def test_a_lost_bounds_test_is_reported_at_its_access(tombac_cpu, kernel, test, replacement, access):
+    text, start, _ = source_of(kernel)
+    mutant = text[:start] + text[start:].replace(test, replacement, 1)
+    stray = {each["line"] for each in findings_of(tombac_cpu, kernel, mutant) if each["kind"] == "out-of-bounds"}
+    assert line_at(mutant, mutant.index(access, start)) in stray
+
+
+@pytest.mark.parametrize(("file", "test", "replacement", "access", "call"), EMBEDDED, ids=["primitive", "rasteriser"])
+def test_so_is_one_inside_the_library(tmp_path, file, test, replacement, access, call):
+    """The library holds those kernels as text, so a mutant is a copy of it with as many bytes replaced."""
+    text, library = (ROOT / file).read_bytes(), (TOOL.parent / "libtombac.so").read_bytes()
+    mutant = text.replace(test.encode(), replacement.ljust(len(test)).encode(), 1)
+    (tmp_path / "mutant.so").write_bytes(library.replace(text, mutant))
+    shutil.copytree(TOOL.parent / "python" / "tombac", tmp_path / "tombac")
+    (tmp_path / "tombac" / "paths.json").write_text(json.dumps({"library": "../mutant.so"}))
+    settings = {"TOMBAC_CHECK": "1", "TOMBAC_CHECK_REPORT": "found.json", "TOMBAC_COMPILER": f"{TOOL}-cc"}
+    command = [sys.executable, "-c", f"import numpy, tombac; {call}"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | settings, capture_output=True, text=True, timeout=120)
+    findings = json.loads((tmp_path / "found.json").read_text())["findings"]
+    assert any(access in place["source"] for each in findings for place in [each, *each["notes"]]), done.stderr
