@@ -76,12 +76,13 @@ def adopt(address: int) -> NDArray:
     returned = _ReturnedArray.from_address(address)
     shape = tuple((ctypes.c_size_t * returned.rank).from_address(returned.shape))
     descr = (returned.dtype or b"|u1").decode()
+    descr = "V2" if descr == "bfloat16" else descr
     dtype: np.dtype[Any] = _descr_to_dtype(ast.literal_eval(descr) if descr[0] == "[" else descr)
     return lend(_Returned._of(address), returned.data, shape, dtype)
 
 
 def by_value(array: NDArray, dtype: str) -> NDArray:
     """Refuses what does not fit, where NumPy would wrap it."""
-    if array.dtype == dtype or not array.size:
+    if dtype != "bfloat16" and (array.dtype == dtype or not array.size):
         return array.astype(dtype, copy=False)
     return adopt(call(c.array_convert, ctypes.byref(view(array)), dtype.encode()))

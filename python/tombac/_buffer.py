@@ -190,6 +190,8 @@ class Buffer(Handle):
         given = host_array(array)
         if given.dtype != self.dtype and self.dtype.kind in "iu" and given.dtype.kind in "iu":
             given = by_value(given, self.dtype.name)
+        elif given.dtype != self.dtype and is_bfloat(self.dtype):
+            given = by_value(given, "bfloat16").view(self.dtype)
         contents = np.empty(self.shape if start is None else given.shape, self.dtype)
         np.copyto(contents, given)
         offset, length = self._span(start or 0, contents.size)

@@ -143,6 +143,8 @@ def read(value: Any) -> Foreign:
     gpu = gpu_of(value)
     if getattr(value, "requires_grad", False):  # PyTorch lends only what its autograd does not watch.
         value = value.detach()
+    if hasattr(value, "is_neg") and value.is_neg():  # PyTorch would lend the values without their sign.
+        raise ArgumentError("the tensor is negated lazily; call .resolve_neg() first")
     try:
         capsule = _ask(value, (1, 0), **({"stream": _LEGACY_STREAM} if gpu else {}))
     except BufferError as error:

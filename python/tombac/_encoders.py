@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ._device import SizeLike, choose, to_origin, to_size
-from ._errors import ArgumentError, handle
+from ._errors import ArgumentError, handle, optional
 from ._native import Handle, Size, c, declare, struct
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class ComputeEncoder(ShadingEncoder):
         c.compute_encoder_set_pipeline(self, handle(pipeline, "compute_pipeline"))
 
     def set_buffer(self, buffer: Buffer | None, offset: int, index: int) -> None:
-        c.compute_encoder_set_buffer(self, handle(buffer, "buffer"), offset, index)
+        c.compute_encoder_set_buffer(self, optional(buffer, "buffer"), offset, index)
 
     def set_buffer_offset(self, offset: int, index: int) -> None:
         c.compute_encoder_set_buffer_offset(self, offset, index)
@@ -113,10 +113,10 @@ class ComputeEncoder(ShadingEncoder):
         c.compute_encoder_set_bytes(self, *to_bytes(value), index)
 
     def set_texture(self, texture: Texture | None, index: int) -> None:
-        c.compute_encoder_set_texture(self, handle(texture, "texture"), index)
+        c.compute_encoder_set_texture(self, optional(texture, "texture"), index)
 
     def set_sampler(self, sampler: Sampler | None, index: int) -> None:
-        c.compute_encoder_set_sampler(self, handle(sampler, "sampler"), index)
+        c.compute_encoder_set_sampler(self, optional(sampler, "sampler"), index)
 
     def set_threadgroup_memory_length(self, length: int, index: int) -> None:
         c.compute_encoder_set_threadgroup_memory_length(self, length, index)

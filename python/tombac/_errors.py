@@ -127,9 +127,13 @@ def call(function: Any, *arguments: Any) -> Any:
     return result
 
 
-def handle(value: Any, *kinds: str) -> int | None:
-    """The address of an object of the C library, which would take one of another kind on trust. None stays None."""
-    if value is not None and getattr(value, "_kind", None) not in kinds:
+def handle(value: Any, *kinds: str) -> int:
+    """The address of an object of the C library, which would take one of another kind on trust."""
+    if getattr(value, "_kind", None) not in kinds:
         wanted = " or ".join(kind.title().replace("_", "") for kind in kinds)
         raise ArgumentError(f"this takes a tombac.{wanted}, not {type(value).__name__}")
-    return None if value is None else value._as_parameter_
+    return int(value._as_parameter_ or 0)
+
+
+def optional(value: Any, kind: str) -> int | None:
+    return None if value is None else handle(value, kind)

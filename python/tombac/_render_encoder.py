@@ -11,7 +11,7 @@ import numpy as np
 
 from ._device import choose
 from ._encoders import Bytes, ShadingEncoder, to_bytes
-from ._errors import ArgumentError, handle
+from ._errors import ArgumentError, handle, optional
 from ._native import c, declare, desc, struct
 from ._render_state import DepthStencilState, RenderPipeline, fill_slots
 
@@ -101,7 +101,7 @@ def describe_pass(
     colors: Attachments, depth: AttachmentLike | None, stencil: AttachmentLike | None, **options: Any
 ) -> Any:
     described = _PassDesc(**options)
-    fill_slots("colors", described.colors, colors if isinstance(colors, Mapping | Sequence) else [colors], Attachment)
+    fill_slots("colors", described.colors, colors, Attachment)
     for name, given in (("depth", depth), ("stencil", stencil)):
         if given is not None:
             setattr(described, name, (given if isinstance(given, Attachment) else Attachment(given))._describe())
@@ -126,7 +126,7 @@ class RenderEncoder(ShadingEncoder):
         c.render_encoder_set_pipeline(self, handle(pipeline, "render_pipeline"))
 
     def set_buffer(self, stage: str, buffer: Buffer | None, offset: int, index: int) -> None:
-        c.render_encoder_set_buffer(self, _stage(stage), handle(buffer, "buffer"), offset, index)
+        c.render_encoder_set_buffer(self, _stage(stage), optional(buffer, "buffer"), offset, index)
 
     def set_buffer_offset(self, stage: str, offset: int, index: int) -> None:
         c.render_encoder_set_buffer_offset(self, _stage(stage), offset, index)
@@ -135,10 +135,10 @@ class RenderEncoder(ShadingEncoder):
         c.render_encoder_set_bytes(self, _stage(stage), *to_bytes(value), index)
 
     def set_texture(self, stage: str, texture: Texture | None, index: int) -> None:
-        c.render_encoder_set_texture(self, _stage(stage), handle(texture, "texture"), index)
+        c.render_encoder_set_texture(self, _stage(stage), optional(texture, "texture"), index)
 
     def set_sampler(self, stage: str, sampler: Sampler | None, index: int) -> None:
-        c.render_encoder_set_sampler(self, _stage(stage), handle(sampler, "sampler"), index)
+        c.render_encoder_set_sampler(self, _stage(stage), optional(sampler, "sampler"), index)
 
     def set_viewport(
         self, x: float, y: float, width: float, height: float, near_depth: float = 0, far_depth: float = 1
@@ -162,7 +162,7 @@ class RenderEncoder(ShadingEncoder):
         c.render_encoder_set_depth_bias(self, bias, slope_scale, clamp)
 
     def set_depth_stencil_state(self, state: DepthStencilState | None) -> None:
-        c.render_encoder_set_depth_stencil_state(self, handle(state, "depth_stencil_state"))
+        c.render_encoder_set_depth_stencil_state(self, optional(state, "depth_stencil_state"))
 
     def set_stencil_reference(self, front: int, back: int | None = None) -> None:
         c.render_encoder_set_stencil_reference(self, front, front if back is None else back)
@@ -205,6 +205,6 @@ class RenderEncoder(ShadingEncoder):
         self._draw(primitive, indices, index_offset, index_type, indirect=indirect, indirect_offset=offset)
 
     def _draw(self, primitive: str, indices: Buffer | None, offset: int, index_type: str | None, **more: Any) -> None:
-        described = _DrawDesc(primitive_number(primitive), indices=handle(indices, "buffer"), **more)
+        described = _DrawDesc(primitive_number(primitive), indices=optional(indices, "buffer"), **more)
         described.index_offset, described.index_type = offset, _index_type(indices, index_type)
         c.render_encoder_draw_sized(self, *desc(described))

@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _device
 from ._device import DeviceLike, choose
-from ._errors import ArgumentError, call, handle
+from ._errors import ArgumentError, call, handle, optional
 from ._formats import SCALARS, format_number
 from ._library import Function
 from ._native import Handle, c, declare, desc, label_of, struct
@@ -118,8 +118,10 @@ class ColorTarget:
         return _ColorTarget(format_number(self.format), blending, *blends, 15 & ~written)
 
 
-def fill_slots(what: str, slots: Any, given: Mapping[int, Any] | Sequence[Any], kind: Any) -> None:
-    """An item that is not of the `kind` is the first argument for one, and None leaves its slot empty."""
+def fill_slots(what: str, slots: Any, given: Any, kind: Any) -> None:
+    """From a dict, a list or one item. An item that is not of the `kind` is the first argument for one."""
+    if isinstance(given, str) or not isinstance(given, Mapping | Sequence):
+        given = [given]
     for index, item in given.items() if isinstance(given, Mapping) else enumerate(given):
         if not 0 <= index < len(slots):
             raise ArgumentError(f"{what} has the slots 0 to {len(slots) - 1}, not {index}")
@@ -141,7 +143,7 @@ class RenderPipeline(Handle):
         vertex: Function,
         fragment: Function | None = None,
         *,
-        colors: Mapping[int, ColorTarget | str] | Sequence[ColorTarget | str | None] = (),
+        colors: ColorTarget | Mapping[int, ColorTarget | str] | Sequence[ColorTarget | str | None] = (),
         attributes: Mapping[int, VertexAttribute] | Sequence[VertexAttribute | None] = (),
         layouts: Mapping[int, VertexLayout] | Sequence[VertexLayout | None] = (),
         depth_format: str | None = None,
@@ -153,7 +155,7 @@ class RenderPipeline(Handle):
         self.vertex, self.fragment, self.device = vertex, fragment, _device.device(device)
         described = _PipelineDesc(
             handle(vertex, "function"),
-            handle(fragment, "function"),
+            optional(fragment, "function"),
             depth_format=format_number(depth_format),
             stencil_format=format_number(stencil_format),
             rasterization_disabled=not rasterization,

@@ -15,7 +15,7 @@ from ._buffer import Buffer, host_values
 from ._commands import CommandBuffer
 from ._device import DeviceLike, SizeLike, choose, to_size
 from ._encoders import ComputeEncoder
-from ._errors import ArgumentError, handle
+from ._errors import ArgumentError, handle, optional
 from ._formats import FLOAT, INT, UINT
 from ._native import c, declare, desc, struct
 from ._texture import Texture
@@ -75,7 +75,7 @@ def _split(place: Place) -> tuple[Buffer, int]:
 
 def _ref(place: Place | None) -> Any:
     buffer, offset = (None, 0) if place is None else _split(place)
-    return _Ref(handle(buffer, "buffer"), offset)
+    return _Ref(optional(buffer, "buffer"), offset)
 
 
 def _count(place: Place, count: int | None, item_size: int) -> int:

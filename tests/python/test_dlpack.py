@@ -124,6 +124,17 @@ def test_torch_that_would_need_converting(lib, torch, device):
         assert y.tolist() == ([1, 1, 1, 1] if device == "cuda" else [2, 3, 4, 5])
 
 
+def test_torch_with_a_lazy_sign_is_refused(lib, torch):
+    with pytest.raises(tombac.ArgumentError, match="resolve_neg"):
+        lib.saxpy(torch.tensor([1j]).conj().imag, torch.ones(1), 1)
+
+
+def test_a_buffer_of_bfloat(torch):
+    buffer = tombac.Buffer(torch.ones(3, dtype=torch.bfloat16))
+    buffer.write([1.5, -2], start=1)
+    assert torch.equal(torch.from_dlpack(buffer), torch.tensor([1, 1.5, -2], dtype=torch.bfloat16))
+
+
 def test_torch_under_the_checker(lib, torch):
     y = torch.ones(4)
     with pytest.raises(tombac.CheckError, match="out-of-bounds"), tombac.check():
