@@ -117,7 +117,8 @@ def _strides_of(tensor: Any, shape: tuple[int, ...]) -> tuple[int, ...] | None:
     step = 1
     for length, stride in zip(reversed(shape), reversed(strides)):
         if length > 1 and stride != step and all(shape):
-            return strides
+            size = max(tensor.bits // 8, 1)  # CuPy divides a negative stride by this as if it were unsigned.
+            return tuple(ctypes.c_int64(each * size).value // size for each in strides)
         step *= length
     return None
 

@@ -54,6 +54,7 @@ def test_headers_as_other_programs_write_them(tombac_cpu):
         (npy("{'descr': '<f4', 'fortran_order': False, 'shape': (1000000000000,)}"), "4000000000000"),
         (npy(f"{{'descr': '<f4', 'fortran_order': True, 'shape': ({2**32}, {2**32})}}"), "limit"),
         (npy("{'descr': '<f4', 'fortran_order': False, 'shape': (0,)}"), "0 bytes"),
+        (npy(f"{{'descr': '<f4', 'fortran_order': False, 'shape': {(1,) * 33}}}", b"1234"), "33 axes"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
