@@ -8,6 +8,9 @@ enum { WIDEST_CELL_SHIFT = 4, NARROWEST_WHOLE_SHIFT = 2, MOST_WHOLE_PLANES = 2 }
 enum { FEWEST_LOW_BITS = 10, TIME_BITS_STEP = 4 }; // Widening is slow, so planes start with room, and grow by steps.
 enum { MOST_PACKED_BITS = 57 };                    // A packed cell must lie within one unaligned word.
 
+// No site has this number, so a new plane's first stamp never fits, and becomes its base.
+static const tbc_stamp no_base = UINT64_MAX;
+
 // Neighbouring pages get neighbouring slots, which share a cache line.
 static tbc_page **slot_of(const tbc_stamps *stamps, uint64_t number)
 {
@@ -63,7 +66,6 @@ static unsigned bit_length(uint64_t value)
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
-// With no `base`, it takes that of its first stamp.
 static tbc_plane *new_packed_plane(tbc_stamps *stamps, size_t cell_count, tbc_stamp base, tbc_stamp varying)
 {
     unsigned low_bits = TBC_MAX(bit_length(varying & tbc_low_bits(TBC_TIME_SHIFT)), FEWEST_LOW_BITS);
@@ -105,7 +107,7 @@ static bool replace_plane(tbc_stamps *stamps, tbc_plane **slot, tbc_plane *fresh
 bool tbc_plane_widen(tbc_stamps *stamps, tbc_plane **plane, tbc_stamp stamp)
 {
     tbc_plane *old = *plane;
-    if (!old->base) {
+    if (old->base == no_base) {
         old->base = stamp;
         return true;
     }
@@ -122,7 +124,8 @@ static bool make_plane(tbc_stamps *stamps, tbc_page *page, unsigned plane, bool 
     size_t cell_count = TBC_PAGE_BYTES >> page->shift;
     bool is_whole = is_small || (page->shift >= NARROWEST_WHOLE_SHIFT && others < MOST_WHOLE_PLANES);
     return replace_plane(stamps, &page->planes[plane],
-                         is_whole ? new_whole_plane(stamps, cell_count) : new_packed_plane(stamps, cell_count, 0, 0));
+                         is_whole ? new_whole_plane(stamps, cell_count)
+                                  : new_packed_plane(stamps, cell_count, no_base, 0));
 }
 
 tbc_page *tbc_stamps_page(tbc_stamps *stamps, uint64_t address, uint32_t size, unsigned plane, bool is_small)

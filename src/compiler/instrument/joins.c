@@ -40,11 +40,10 @@ static void note_joins_after(LLVMBasicBlockRef waiting, tbc_site_kind kind, tbc_
         LLVMValueRef to = LLVMBasicBlockAsValue(block);
         if (block == waiting || !tbc_map_get(&after, to) || tbc_map_get(noted, to))
             continue;
-        bool is_join = false;
+        bool is_join = false, is_past_loop = loops && !tbc_map_get(&before, to);
         tbc_values sources = neighbours(to, false);
         TBC_EACH (from, sources)
-            is_join |=
-                !tbc_map_get(&after, *from) || (loops && tbc_map_get(&before, *from) && !tbc_map_get(&before, to));
+            is_join |= !tbc_map_get(&after, *from) || (is_past_loop && tbc_map_get(&before, *from));
         if (!is_join)
             continue;
         tbc_map_put(noted, to, to);
