@@ -64,7 +64,7 @@ const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t ti
     return dispatch;
 }
 
-// An indirect dispatch's counts are read at its very start, before any of its threads.
+// What a dispatch reads at its very start comes before any of its threads.
 static tbc_relation relate_groups(const tbc_watch *watch, uint64_t time)
 {
     if (time < watch->group.acquired) {

@@ -69,17 +69,17 @@ static bool is_written(const tbc_checked_object *object)
     return object->argument && object->argument->used && object->argument->access & TBC_ACCESS_WRITE;
 }
 
-static void find_racing_arguments(tbc_watch *watch, uint32_t words, bool concurrent)
+static void find_racing_arguments(tbc_watch *watch, uint32_t words)
 {
     for (tbc_checked_object *read = &watch->objects[1]; read <= &watch->objects[words]; read++) {
-        read->may_race |= concurrent || watch->running->plan->loads_pointers;
+        read->may_race |= watch->running->is_concurrent || watch->running->plan->loads_pointers;
         for (const tbc_checked_object *other = &watch->objects[1]; other <= &watch->objects[words]; other++)
             read->may_race |= is_written(other) && read->origin < other->origin + other->size &&
                               other->origin < read->origin + read->size;
     }
 }
 
-bool tbc_objects_begin_dispatch(tbc_watch *watch, bool concurrent)
+bool tbc_objects_begin_dispatch(tbc_watch *watch)
 {
     const json_t *planned = watch->running->plan->objects;
     watch->recent_tag = 0;
@@ -95,7 +95,7 @@ bool tbc_objects_begin_dispatch(tbc_watch *watch, bool concurrent)
         for (uint32_t slot = 0; slot < argument->slot_count; slot++, word += tbc_words_per_slot(argument->kind))
             add_slot(watch, argument, slot, word);
     }
-    find_racing_arguments(watch, word, concurrent);
+    find_racing_arguments(watch, word);
     for (uint32_t tag = TBC_FIRST_PLAN_TAG; tag < watch->object_count; tag++) {
         const json_t *entry = json_array_get(planned, tag - TBC_FIRST_PLAN_TAG);
         watch->objects[tag] = (tbc_checked_object){

@@ -32,6 +32,7 @@ static void read_site(tbc_site *site, const json_t *json, tbc_arena *arena)
     site->place = (uint32_t)tbc_plan_number(json, "place");
     site->detail = (uint32_t)tbc_plan_number(json, "detail");
     site->alignment = (uint32_t)tbc_plan_number(json, "alignment");
+    site->tag = (uint32_t)tbc_plan_number(json, "tag");
     site->name = json_object_get(json, "name") ? tbc_json_to_bytes(json_object_get(json, "name"), arena) : NULL;
     site->fields = tbc_arena_array(arena, json_array_size(fields), sizeof(tbc_field));
     site->runs = tbc_arena_array(arena, json_array_size(fields), sizeof(tbc_field));

@@ -11,7 +11,7 @@ typedef struct tbc_field {
 
 typedef struct tbc_site {
     tbc_site_kind kind;
-    uint32_t index, place, detail, alignment;
+    uint32_t index, place, detail, alignment, tag;
     uint32_t span; // From the address to the end of the last field.
     uint32_t field_count, run_count;
     const char *name; // Of a variable, or NULL.

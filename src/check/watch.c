@@ -93,15 +93,24 @@ static void begin_group(tbc_watch *watch, uint64_t number)
     tbc_objects_begin_group(watch);
 }
 
-// They race like any other read, with a dispatch that a concurrent encoder has not ordered before this one.
-static void read_indirect_counts(tbc_watch *watch)
+static void read_early(tbc_watch *watch, const tbc_site *site, uint32_t tag, uint64_t offset)
 {
-    uint64_t address = watch->running->dispatch->block->indirect;
-    uint32_t tag = tbc_objects_find(watch, address, TBC_OBJECT_BUFFER);
+    if (offset < watch->objects[tag].size)
+        tbc_history_add(watch, &(tbc_lane_access){site, .mask = 1, .tag = tag, .changed = 1, .offsets = {offset}});
+}
+
+// Indirect counts and `constant` references are read without the hook, but can race with another dispatch.
+static void add_early_reads(tbc_watch *watch)
+{
+    const tbc_plan *plan = watch->running->plan;
+    uint64_t counts = watch->running->dispatch->block->indirect;
     watch->group = (tbc_group_state){.size = {1, 1, 1}, .start = watch->now};
-    tbc_lane_access access = {watch->running->plan->sites, .mask = 1, .tag = tag, .changed = 1,
-                              .offsets = {address - watch->objects[tag].origin}};
-    tbc_history_add(watch, &access);
+    if (counts) {
+        uint32_t tag = tbc_objects_find(watch, counts, TBC_OBJECT_BUFFER);
+        read_early(watch, plan->sites, tag, counts - watch->objects[tag].origin);
+    }
+    for (const tbc_site *site = plan->sites; site < plan->sites + plan->site_count; site++)
+        read_early(watch, site, site->tag, site->detail);
 }
 
 static void run_groups(const void *argument, uint64_t first, uint64_t end, void *threadgroup_memory)
@@ -111,8 +120,8 @@ static void run_groups(const void *argument, uint64_t first, uint64_t end, void 
     const tbc_dispatch *dispatch = watch->running->dispatch;
     const uint32_t *groups = dispatch->block->groups;
     for (uint64_t group = 0; group < (uint64_t)groups[0] * groups[1] * groups[2]; group++) {
-        if (group == 0 && dispatch->block->indirect)
-            read_indirect_counts(watch);
+        if (group == 0 && watch->running->is_concurrent)
+            add_early_reads(watch);
         begin_group(watch, group);
         if (watch->starved)
             return;
@@ -139,14 +148,17 @@ static bool begin_dispatch(tbc_watch *watch, const tbc_command *command)
     if (!running)
         return false;
     const tbc_plan *plan = ((const tbc_module *)command->dispatch.code->state)->plan;
-    *running = (tbc_watched_dispatch){
-        .previous = watch->running, .dispatch = &command->dispatch, .plan = plan, .start = ++watch->now};
+    *running =
+        (tbc_watched_dispatch){.previous = watch->running,
+                               .dispatch = &command->dispatch,
+                               .plan = plan,
+                               .start = ++watch->now,
+                               .is_concurrent = command->concurrent || (command->next && command->next->concurrent)};
     watch->running = running;
     watch->tallies = (tbc_tally **)tbc_arena_array(&watch->arena, plan->site_count * TBC_FINDING_KINDS, sizeof(void *));
     watch->unset_objects = tbc_arena_array(&watch->arena, plan->site_count, sizeof *watch->unset_objects);
     watch->passages = tbc_arena_array(&watch->arena, TBC_MAX_SIMDGROUPS * plan->join_count, sizeof *watch->passages);
-    return !watch->arena.failed &&
-           tbc_objects_begin_dispatch(watch, command->concurrent || (command->next && command->next->concurrent));
+    return !watch->arena.failed && tbc_objects_begin_dispatch(watch);
 }
 
 static bool supervise(void *state, const tbc_command *command, tbc_job *job)

@@ -49,7 +49,8 @@ typedef struct tbc_watched_dispatch {
     const tbc_dispatch *dispatch;
     const tbc_plan *plan;
     uint64_t start;
-    tbc_text groups; // A tbc_group_times for each that has begun.
+    bool is_concurrent; // With the one before or the one after.
+    tbc_text groups;    // A tbc_group_times for each that has begun.
 } tbc_watched_dispatch;
 
 static inline tbc_group_times *tbc_begun_groups(const tbc_watched_dispatch *dispatch, size_t *count)
@@ -166,7 +167,7 @@ void tbc_thread_position(const tbc_kernel_block *block, const uint32_t group[3],
                          uint32_t thread, uint32_t position[3]);
 
 // objects.c
-bool tbc_objects_begin_dispatch(tbc_watch *watch, bool concurrent);
+bool tbc_objects_begin_dispatch(tbc_watch *watch);
 void tbc_objects_begin_group(tbc_watch *watch);
 uint32_t tbc_objects_find(tbc_watch *watch, uint64_t address, tbc_object_kind preferred); // A tag, or 0.
 uint32_t tbc_objects_of_texture(tbc_watch *watch, const tbc_texture *texture);

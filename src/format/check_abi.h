@@ -7,8 +7,9 @@
 //   "places"    [{"file", "line", "column", "function", "text", "caller": the index of a place, if it was inlined}]
 //   "objects"   [{"kind": a tbc_object_kind, "name", "size", "element": the size of one, or 0}]
 //   "sites"     [{"kind": a tbc_site_kind, "place", "detail", "alignment", "fields": [[offset, size, flags]],
-//                 "name": that of a variable}]
-// The first site is never called. It stands at the kernel's name, for the read of an indirect dispatch's counts.
+//                 "name": that of a variable, "tag"}]
+// Some loads are never called, and count as made when the dispatch starts. The first site, which stands at the kernel's
+// name, reads an indirect dispatch's counts. One with a "tag" reads that `constant` reference at the offset "detail".
 #ifndef TBC_FORMAT_CHECK_ABI_H
 #define TBC_FORMAT_CHECK_ABI_H
 

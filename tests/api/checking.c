@@ -5,6 +5,7 @@ static const char *const source =
     kernel void fill(device uint *to, uint i [[thread_position_in_grid]]) { to[i] = i + 1; }
     kernel void total(const device uint *from, device uint *sum) { *sum = from[0] + from[63]; }
     kernel void nothing() {}
+    kernel void by_reference(constant uint2 &from, device uint *sum) { *sum = from.y; }
     struct canvas { metal::texture2d<float, access::write> image; };
     kernel void paint(constant canvas &on) { on.image.write(1, uint2(0)); });
 
@@ -22,7 +23,7 @@ static tbc_compute_encoder *begin_checked(tbc_device *checked, bool concurrent)
     return tbc_compute_encoder_begin(commands, &(tbc_compute_encoder_desc){.concurrent = concurrent});
 }
 
-static bool fill_and_total(tbc_device *checked, bool concurrent, bool barrier, size_t sum_offset)
+static bool fill_and(const char *reader, tbc_device *checked, bool concurrent, bool barrier, size_t sum_offset)
 {
     tbc_buffer *words = KEEP(tbc_buffer, tbc_buffer_create(checked, &(tbc_buffer_desc){.length = 512}, &error));
     tbc_compute_encoder *encoder = begin_checked(checked, concurrent);
@@ -32,7 +33,7 @@ static bool fill_and_total(tbc_device *checked, bool concurrent, bool barrier, s
     tbc_compute_encoder_dispatch_threads(encoder, ROW(64), ANY_GROUP);
     if (barrier)
         tbc_compute_encoder_memory_barrier(encoder);
-    tbc_compute_encoder_set_pipeline(encoder, checked_pipeline(checked, "total"));
+    tbc_compute_encoder_set_pipeline(encoder, checked_pipeline(checked, reader));
     tbc_compute_encoder_dispatch_threads(encoder, ROW(1), ANY_GROUP);
     return run_compute(encoder);
 }
@@ -46,11 +47,11 @@ TEST(concurrent_dispatches_race_unless_a_barrier_parts_them)
 {
     need_cpu();
     tbc_device *checked = KEEP(tbc_device, tbc_device_open_checked(&(tbc_check_desc){.fail = true}, &error));
-    OK(fill_and_total(checked, false, false, 256));
-    OK(fill_and_total(checked, true, true, 256));
+    OK(fill_and("total", checked, false, false, 256));
+    OK(fill_and("total", checked, true, true, 256));
     assert_int_equal(tbc_findings_count(findings_of(checked)), 0);
 
-    FAILS(fill_and_total(checked, true, false, 256), TBC_ERROR_CHECK, "concurrent encoder");
+    FAILS(fill_and("total", checked, true, false, 256), TBC_ERROR_CHECK, "concurrent encoder");
     const tbc_findings *findings = findings_of(checked);
     const tbc_finding *race = tbc_findings_get(findings, 0);
     assert_null(tbc_findings_get(findings, 1));
@@ -59,6 +60,9 @@ TEST(concurrent_dispatches_race_unless_a_barrier_parts_them)
     assert_non_null(strstr(race->notes[0]->message, "kernel 'fill'"));
     assert_non_null(strstr(tbc_findings_text(findings, TBC_FINDINGS_PLAIN), "memory barrier"));
     assert_int_equal(tbc_findings_count(findings_of(checked)), 0);
+
+    OK(fill_and("by_reference", checked, true, true, 256));
+    FAILS(fill_and("by_reference", checked, true, false, 256), TBC_ERROR_CHECK, "4 bytes at byte 4 of buffer 'from'");
 }
 
 TEST(indirect_counts_race_with_the_dispatch_that_writes_them)
@@ -99,7 +103,7 @@ TEST(a_refused_binding_is_a_finding_too)
 {
     need_cpu();
     tbc_device *checked = KEEP(tbc_device, tbc_device_open_checked(NULL, &error));
-    FAILS(fill_and_total(checked, false, false, 258), TBC_ERROR_INVALID_ARGUMENT, "multiple of 4");
+    FAILS(fill_and("total", checked, false, false, 258), TBC_ERROR_INVALID_ARGUMENT, "multiple of 4");
     assert_int_equal(tbc_findings_get(findings_of(checked), 0)->kind, TBC_FINDING_BINDING);
 }
 

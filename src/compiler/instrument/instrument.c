@@ -69,7 +69,7 @@ json_t *tbc_instrument(tbc_kernel *kernel, const tbc_reflection *reflection)
     kernel->function = LLVMGetNamedFunction(kernel->module, TBC_KERNEL_SYMBOL);
     simplify(&in);
 
-    tbc_add_indirect_site(&in);
+    tbc_add_early_read(&in, NULL, 0, 0, sizeof(uint32_t[3]));
     tbc_drop_idle_joins(kernel->module);
     tbc_find_hook(&in);
     tbc_strip_tags(&in);

@@ -115,17 +115,17 @@ static uint64_t readable_bytes(LLVMTargetDataRef layout, LLVMValueRef base)
     return promise ? LLVMGetEnumAttributeValue(promise) : 0;
 }
 
-// The checker must see a pointer that comes out of an argument buffer, to give it its tag.
-static bool is_buffers_pointer(const tbc_reflection *reflection, LLVMValueRef load, LLVMValueRef base)
+bool tbc_is_bound_buffer(const tbc_instrumenter *in, LLVMValueRef pointer)
 {
-    if (!tbc_is_pointer(LLVMTypeOf(load)) || !tbc_calls(base, TBC_ARGUMENT_ADDRESS))
+    if (!tbc_calls(pointer, TBC_ARGUMENT_ADDRESS))
         return false;
-    size_t argument = tbc_argument_at_word(reflection, (uint32_t)tbc_constant_operand(base, 0));
-    return reflection->arguments[argument]->kind == TBC_ARGUMENT_BUFFER;
+    size_t argument = tbc_argument_at_word(in->reflection, (uint32_t)tbc_constant_operand(pointer, 0));
+    return in->reflection->arguments[argument]->kind == TBC_ARGUMENT_BUFFER;
 }
 
 // Lets loads fold and move again where they are aligned and lie at a fixed place in their object. Those in a table, a
-// record or a `constant` reference, whose binding has been validated, then need no check at all.
+// record or a `constant` reference, whose binding has been validated, then need no call to the checker, unless they
+// give a pointer.
 static void release_if_known(const tbc_instrumenter *in, LLVMValueRef load)
 {
     uint64_t offset = 0, size = LLVMStoreSizeOfType(in->layout, LLVMTypeOf(load));
@@ -134,7 +134,8 @@ static void release_if_known(const tbc_instrumenter *in, LLVMValueRef load)
     if (offset >= readable || size > readable - offset || offset % LLVMGetAlignment(load))
         return;
     LLVMSetVolatile(load, false);
-    if (!LLVMIsAAllocaInst(base) && !is_buffers_pointer(in->reflection, load, base))
+    bool needs_tag = tbc_is_pointer(LLVMTypeOf(load)) && tbc_is_bound_buffer(in, base);
+    if (!LLVMIsAAllocaInst(base) && !needs_tag)
         tbc_set_invariant(load);
 }
 

@@ -66,11 +66,11 @@ uint32_t tbc_add_site(tbc_instrumenter *in, tbc_site_kind kind, LLVMValueRef whe
     return (uint32_t)index;
 }
 
-void tbc_add_indirect_site(tbc_instrumenter *in)
+void tbc_add_early_read(tbc_instrumenter *in, LLVMValueRef where, uint64_t tag, uint64_t offset, uint64_t size)
 {
     json_t *site = NULL;
-    tbc_add_site(in, TBC_SITE_LOAD, NULL, 0, &site);
-    json_object_set_new(site, "fields", json_pack("[[iii]]", 0, (int)sizeof(uint32_t[3]), 0));
+    tbc_add_site(in, TBC_SITE_LOAD, where, offset, &site);
+    json_object_update_new(site, json_pack("{sI s[[iIi]]}", "tag", (json_int_t)tag, "fields", 0, (json_int_t)size, 0));
 }
 
 uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMTypeRef type)

@@ -3,18 +3,15 @@
 #include <string.h>
 
 #include "compiler/instrument/steps.h"
-#include "format/reflection.h"
 
 static LLVMValueRef made_up_pointer(uint64_t tag, LLVMTypeRef type)
 {
     return LLVMConstIntToPtr(tbc_i64((int64_t)(tag << TBC_TAG_SHIFT | tbc_made_up_address(tag))), type);
 }
 
-static void tag_buffer(const tbc_instrumenter *in, LLVMValueRef call)
+static void tag_buffer(LLVMValueRef call)
 {
     uint64_t word = tbc_constant_operand(call, 0);
-    if (in->reflection->arguments[tbc_argument_at_word(in->reflection, (uint32_t)word)]->kind != TBC_ARGUMENT_BUFFER)
-        return;
     LLVMBuilderRef builder = tbc_before(call);
     LLVMValueRef address =
         tbc_build_call(builder, TBC_ARGUMENT_VALUE, LLVMInt64Type(), TBC_VALUES(LLVMGetOperand(call, 0)));
@@ -23,7 +20,7 @@ static void tag_buffer(const tbc_instrumenter *in, LLVMValueRef call)
 }
 
 // Loads that the kernel does itself need the real address.
-static void detach_unchecked_loads(const tbc_instrumenter *in)
+static void detach_unchecked_loads(tbc_instrumenter *in)
 {
     tbc_values instructions = tbc_instructions(in->kernel->function);
     TBC_EACH (load, instructions) {
@@ -32,6 +29,9 @@ static void detach_unchecked_loads(const tbc_instrumenter *in)
         uint64_t offset = 0;
         LLVMValueRef base = tbc_strip_constant_offsets(in->layout, LLVMGetOperand(*load, 0), &offset);
         LLVMBuilderRef builder = tbc_before(*load);
+        if (tbc_is_bound_buffer(in, base))
+            tbc_add_early_read(in, *load, tbc_constant_operand(base, 0) + 1, offset,
+                               LLVMStoreSizeOfType(in->layout, LLVMTypeOf(*load)));
         if (tbc_calls(base, TBC_ARGUMENT_ADDRESS)) {
             LLVMValueRef address =
                 tbc_build_call(builder, TBC_ARGUMENT_VALUE, LLVMInt64Type(), TBC_VALUES(LLVMGetOperand(base, 0)));
@@ -93,8 +93,8 @@ void tbc_tag_pointers(tbc_instrumenter *in)
     TBC_EACH (each, instructions) {
         if (LLVMIsAAllocaInst(*each))
             tag_variable(in, *each);
-        else if (tbc_calls(*each, TBC_ARGUMENT_ADDRESS))
-            tag_buffer(in, *each);
+        else if (tbc_is_bound_buffer(in, *each))
+            tag_buffer(*each);
         else if (tbc_calls(*each, TBC_THREADGROUP_ADDRESS))
             tbc_replace(*each, made_up_pointer(tbc_constant_operand(*each, 0) + 1, LLVMTypeOf(*each)));
     }

@@ -31,6 +31,7 @@ typedef struct tbc_instrumenter {
 
 // notes.c
 void tbc_add_notes(tbc_instrumenter *in);
+bool tbc_is_bound_buffer(const tbc_instrumenter *in, LLVMValueRef pointer);
 void tbc_release_known_loads(const tbc_instrumenter *in);
 
 // variables.c
@@ -48,7 +49,7 @@ bool tbc_is_barrier(LLVMValueRef instruction);
 
 // plan.c. A site may be given more keys through `json`, unless that is NULL.
 uint32_t tbc_add_site(tbc_instrumenter *in, tbc_site_kind kind, LLVMValueRef where, uint64_t detail, json_t **json);
-void tbc_add_indirect_site(tbc_instrumenter *in);
+void tbc_add_early_read(tbc_instrumenter *in, LLVMValueRef where, uint64_t tag, uint64_t offset, uint64_t size);
 uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMTypeRef type);
 
 // hook.c. Offsets are into tbc_check_lanes. Without a `condition`, the hook is called for all active lanes.
