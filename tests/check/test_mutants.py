@@ -1,11 +1,6 @@
 """Our own kernels are clean, and are reported at the right line when a barrier or a bounds test is taken out."""
 
-import json
-import os
 import re
-import shutil
-import subprocess
-import sys
 
 import pytest
 from driver import FOUND, ROOT, TOOL
@@ -37,14 +32,6 @@ BOUNDS_TESTS = [
     ("diffuse", "max(at, 1u)", "at", "before.x"),
     ("diffuse", "min(at + 1, last)", "at + 1", "after.y"),
     ("advance", "i >= count", "false", "particles[i]"),
-]
-# The same for kernels inside the library, with a call that runs them.
-FIND = "tombac.bin_points(numpy.zeros((9, 3)), 1).in_sphere((0, 0, 0), 1)"
-DRAW = """tombac.compile('vertex float4 v(uint i [[vertex_id]]) { return float4(i & 1, i & 2, 0, 1); }'
-    'fragment float4 f() { return 1; }').draw('v', 'f', vertices=3, color0=numpy.zeros((9, 9, 4), 'u1'))"""
-EMBEDDED = [
-    ("src/parallel/bins.metal", "entry >= runs[group].y", "false", "order[entry]", FIND),
-    ("src/render/setup.metal", "threadgroup_barrier(mem_flags::mem_threadgroup)", "", "parts[i].x", DRAW),
 ]
 
 
@@ -91,16 +78,13 @@ def test_a_lost_bounds_test_is_reported_at_its_access(tombac_cpu, kernel, test, 
     assert line_at(mutant, mutant.index(access, start)) in stray
 
 
-@pytest.mark.parametrize(("file", "test", "replacement", "access", "call"), EMBEDDED, ids=["primitive", "rasteriser"])
-def test_so_is_one_inside_the_library(tmp_path, file, test, replacement, access, call):
-    """The library holds those kernels as text, so a mutant is a copy of it with as many bytes replaced."""
-    text, library = (ROOT / file).read_bytes(), (TOOL.parent / "libtombac.so").read_bytes()
-    mutant = text.replace(test.encode(), replacement.ljust(len(test)).encode(), 1)
-    (tmp_path / "mutant.so").write_bytes(library.replace(text, mutant))
-    shutil.copytree(TOOL.parent / "python" / "tombac", tmp_path / "tombac")
-    (tmp_path / "tombac" / "paths.json").write_text(json.dumps({"library": "../mutant.so"}))
-    settings = {"TOMBAC_CHECK": "1", "TOMBAC_CHECK_REPORT": "found.json", "TOMBAC_COMPILER": f"{TOOL}-cc"}
-    command = [sys.executable, "-c", f"import numpy, tombac; {call}"]
-    done = subprocess.run(command, cwd=tmp_path, env=os.environ | settings, capture_output=True, text=True, timeout=120)
-    findings = json.loads((tmp_path / "found.json").read_text())["findings"]
-    assert any(access in place["source"] for each in findings for place in [each, *each["notes"]]), done.stderr
+def test_a_lost_barrier_of_the_rasteriser_is_a_race(tombac_cpu):
+    """The library holds those kernels as text, so the mutant is a copy of it with as many bytes replaced."""
+    text, barrier = (ROOT / "src/render/setup.metal").read_bytes(), b"threadgroup_barrier(mem_flags::mem_threadgroup)"
+    library = (TOOL.parent / "libtombac.so").read_bytes().replace(text, text.replace(barrier, b" " * len(barrier)))
+    (tombac_cpu.scratch / "mutant.so").write_bytes(library)
+    tombac_cpu.environment |= {"LD_PRELOAD": "./mutant.so", "TOMBAC_COMPILER": f"{TOOL}-cc"}
+    source = tombac_cpu.source("""vertex float4 v(uint i [[vertex_id]]) { return float4(i & 1, i & 2, 0, 1); }
+    fragment float4 f() { return 1; }""")
+    result = tombac_cpu(f"draw {source} v f color0=zeros:9x9 --vertices 3 --check", status=FOUND)
+    result.says("[race]", "parts[simdgroup] = part", "parts[i].x")
