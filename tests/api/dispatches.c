@@ -68,6 +68,39 @@ TEST(indirect_counts_are_read_when_the_dispatch_runs)
         assert_int_equal(((uint32_t *)tbc_buffer_contents(out))[i], (i < 192) + (i >= 128 && i < 256));
 }
 
+// A GPU gives each block a run of threadgroups along the last axis that the kernel reads, and shapes its grid after
+// the counts that it saw last.
+TEST(large_indirect_grids_run_each_thread_once)
+{
+    static const char source[] = METAL(
+        kernel void line(device uchar *out, uint at [[thread_position_in_grid]]) { out[at]++; }
+        kernel void plane(device uchar *out, uint2 at [[thread_position_in_grid]], uint2 size [[threads_per_grid]]) { out[at.y * size.x + at.x]++;
+        }
+        kernel void volume(device uchar *out, uint3 at [[thread_position_in_grid]], uint3 size [[threads_per_grid]]) { out[(at.z * size.y + at.y) * size.x + at.x]++;
+        });
+    const struct {
+        const char *kernel;
+        uint32_t counts[3];
+    } cases[] = {
+        {"line", {100003, 1, 1}}, {"plane", {3, 9001, 1}}, {"volume", {2, 3001, 13}}, {"volume", {1, 70001, 1}}};
+    enum { THREADS = 40, ROOM = 100004 * THREADS, REPEATS = 3 };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const uint32_t *counts = cases[i].counts;
+        tbc_compute_pipeline *pipeline = pipeline_of(source, cases[i].kernel);
+        tbc_buffer *arguments = buffer_of(sizeof cases[i].counts, counts), *out = buffer_of(ROOM, NULL);
+        for (int repeat = 0; repeat < REPEATS; repeat++) {
+            tbc_compute_encoder *encoder = begin_compute(pipeline);
+            tbc_compute_encoder_set_buffer(encoder, out, 0, 0);
+            tbc_compute_encoder_dispatch_indirect(encoder, arguments, 0, ROW(THREADS));
+            OK(run_compute(encoder));
+        }
+        const uint8_t *visits = tbc_buffer_contents(out);
+        for (size_t at = 0; at < ROOM; at++)
+            if (visits[at] != (at < (size_t)counts[0] * counts[1] * counts[2] * THREADS ? REPEATS : 0))
+                fail_msg("in case %zu, thread %zu ran %d times", i, at, visits[at]);
+    }
+}
+
 TEST(each_dispatch_captures_its_own_bytes)
 {
     tbc_buffer *value = buffer_of(4, NULL);

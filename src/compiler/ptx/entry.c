@@ -262,6 +262,63 @@ static void obscure_counts(entry *e)
     }
 }
 
+// A block of an indirect dispatch waits for the counts, and often for an entry of a list, before it starts on its own
+// loads. So in a large grid it takes a run of threadgroups along one axis, and the counts become those of runs. That
+// changes the order of threadgroups, so it is only for kernels that cannot see them.
+enum { LONGEST_RUN = 16, FEWEST_WAVES = 2 }; // A wave is as many blocks as run at once.
+
+typedef struct runs {
+    int axis; // -1 if there are none.
+    LLVMValueRef groups, length;
+} runs;
+
+static int outermost_axis_read(const tbc_ptx *ptx)
+{
+    int axis = 0;
+    tbc_values calls = tbc_calls_to(ptx->module, "__tbc_builtin");
+    TBC_EACH (call, calls) {
+        uint64_t read = tbc_constant_operand(*call, 0) - TBC_BUILTIN_GRID_POSITION;
+        axis = read < 3 && LLVMGetFirstUse(*call) ? TBC_MAX(axis, (int)read) : axis;
+    }
+    return axis;
+}
+
+static runs count_in_runs(entry *e)
+{
+    const tbc_kernel *kernel = e->ptx->kernel;
+    if (!kernel->variant.indirect || !kernel->variant.whole_groups || kernel->traits.sees_groups ||
+        kernel->traits.sees_lanes)
+        return (runs){.axis = -1};
+    LLVMBuilderRef b = e->builder;
+    LLVMValueRef all = flatten(e).groups, shift = tbc_i32(0);
+    for (int length = 2; length <= LONGEST_RUN; length *= 2) {
+        LLVMValueRef enough = LLVMBuildMul(b, resident_blocks(e), tbc_i64(FEWEST_WAVES * length), "");
+        LLVMValueRef doubles = LLVMBuildICmp(b, LLVMIntUGE, all, enough, "");
+        shift = LLVMBuildAdd(b, shift, LLVMBuildZExt(b, doubles, LLVMInt32Type(), ""), "");
+    }
+    runs r = {.axis = outermost_axis_read(e->ptx), .length = LLVMBuildShl(b, tbc_i32(1), shift, "")};
+    LLVMValueRef *count = &e->positions.builtins[TBC_BUILTIN_GROUP_COUNT + r.axis];
+    r.groups = *count;
+    // No groups mean no shift, so the subtraction wraps back.
+    *count = LLVMBuildAdd(b, LLVMBuildLShr(b, LLVMBuildSub(b, r.groups, tbc_i32(1), ""), shift, ""), tbc_i32(1), "");
+    return r;
+}
+
+static void run_threads_of_run(entry *e, runs r, LLVMValueRef variable)
+{
+    LLVMBuilderRef b = e->builder;
+    LLVMValueRef *position = &e->positions.builtins[TBC_BUILTIN_GROUP_POSITION + r.axis];
+    LLVMValueRef first = LLVMBuildMul(b, *position, r.length, ""), left = LLVMBuildSub(b, r.groups, first, "");
+    LLVMValueRef end = LLVMBuildAdd(b, first, tbc_build_intrinsic(b, "llvm.umin", TBC_VALUES(left, r.length)), "");
+    LLVMBuildStore(b, first, variable);
+    LLVMBasicBlockRef again = begin_loop(e);
+    *position = LLVMBuildLoad2(b, LLVMInt32Type(), variable, "");
+    run_thread(e);
+    LLVMValueRef next = LLVMBuildAdd(b, *position, tbc_i32(1), "");
+    LLVMBuildStore(b, next, variable);
+    require(e, LLVMBuildICmp(b, LLVMIntEQ, next, end, ""), again);
+}
+
 static void loop_over_groups(entry *e)
 {
     LLVMBuilderRef b = e->builder;
@@ -270,13 +327,17 @@ static void loop_over_groups(entry *e)
         p.position[axis] = LLVMBuildAlloca(b, LLVMInt32Type(), "");
     LLVMBasicBlockRef done = LLVMAppendBasicBlock(e->ptx->function, "");
     read_indirect_counts(e);
+    runs r = count_in_runs(e);
     find_first_group(e, &p, done);
 
     LLVMBasicBlockRef body = begin_loop(e);
     for (int axis = 0; axis < 3; axis++)
         e->positions.builtins[TBC_BUILTIN_GROUP_POSITION + axis] =
             LLVMBuildLoad2(b, LLVMInt32Type(), p.position[axis], "");
-    run_thread(e);
+    if (r.axis < 0)
+        run_thread(e);
+    else
+        run_threads_of_run(e, r, p.position[r.axis]);
 
     entry later = *e;
     LLVMValueRef index = LLVMBuildLoad2(b, LLVMInt64Type(), p.index, "");
