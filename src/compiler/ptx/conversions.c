@@ -1,6 +1,6 @@
 // The instructions that turn bytes and shorts into floats run at an eighth of the speed of arithmetic, and decoding
 // texels or quantised weights is full of them. Placed in the low bits of 2^23, such a number is a float already, and a
-// subtraction leaves just the number.
+// subtraction leaves just the number. On the way back, bytes are put together by permutations.
 #include "compiler/ptx/ptx.h"
 
 enum { TWO_TO_23_BITS = 0x4B000000 };
@@ -31,15 +31,21 @@ static field field_of(LLVMValueRef value)
     return f;
 }
 
+// Each of the selector's four digits picks one of the eight bytes of `low` and `high`.
+static LLVMValueRef permute(LLVMBuilderRef builder, LLVMValueRef low, LLVMValueRef high, uint64_t selector)
+{
+    return tbc_build_call(builder, "llvm.nvvm.prmt", LLVMInt32Type(), TBC_VALUES(low, high, tbc_i32(selector)));
+}
+
 // 2^23 plus the field, whose sign bit is flipped if it has one.
 static LLVMValueRef biased(LLVMBuilderRef builder, field f, bool is_signed)
 {
     LLVMValueRef word = LLVMBuildZExtOrBitCast(builder, f.word, LLVMInt32Type(), "");
     if (is_signed) // Bytes all at once, so that those of one word share the instruction.
         word = LLVMBuildXor(builder, word, tbc_i32(f.width == 8 ? 0x80808080 : 0x8000U << f.first), "");
-    uint64_t byte = f.first / 8, selector = 0x7400 | (f.width == 8 ? 4 : byte + 1) << 4 | byte;
-    word = tbc_build_call(builder, "llvm.nvvm.prmt", LLVMInt32Type(),
-                          TBC_VALUES(word, tbc_i32(TWO_TO_23_BITS), tbc_i32(selector)));
+    // The assembler takes one constant in the instruction, and prefers the second operand to the selector.
+    uint64_t byte = 4 + f.first / 8, selector = 0x3000 | (f.width == 8 ? 0 : byte + 1) << 4 | byte;
+    word = permute(builder, tbc_i32(TWO_TO_23_BITS), word, selector);
     return LLVMBuildBitCast(builder, word, LLVMFloatType(), "");
 }
 
@@ -75,9 +81,39 @@ static void speed_up(LLVMValueRef conversion)
     }
 }
 
+// Finds the words whose lowest bytes an OR puts side by side. Fails if it joins anything else.
+static bool find_bytes(LLVMValueRef value, unsigned depth, LLVMValueRef words[4])
+{
+    if (tbc_opcode(value) == LLVMOr)
+        return depth && find_bytes(LLVMGetOperand(value, 0), depth - 1, words) &&
+               find_bytes(LLVMGetOperand(value, 1), depth - 1, words);
+    uint64_t mask = right_constant(value, LLVMAnd);
+    value = mask ? LLVMGetOperand(value, 0) : value;
+    uint64_t shift = right_constant(value, LLVMShl);
+    bool is_byte = shift % 8 == 0 && shift < 32 && (mask ? mask == UINT64_C(0xFF) << shift : shift == 24);
+    if (!is_byte || words[shift / 8])
+        return false;
+    words[shift / 8] = shift ? LLVMGetOperand(value, 0) : value;
+    return true;
+}
+
+// Encoding a texel ends so, which takes three instructions in place of seven.
+static void pack_bytes(LLVMValueRef join)
+{
+    LLVMValueRef words[4] = {0};
+    if (!find_bytes(join, 3, words) || !words[0] || !words[1] || !words[2] || !words[3])
+        return;
+    LLVMBuilderRef builder = tbc_before(join);
+    LLVMValueRef low = permute(builder, words[0], words[1], 0x40), high = permute(builder, words[2], words[3], 0x40);
+    LLVMReplaceAllUsesWith(join, permute(builder, low, high, 0x5410));
+}
+
 void tbc_ptx_speed_up_conversions(const tbc_ptx *ptx)
 {
     tbc_values conversions = {0}, instructions = tbc_instructions(ptx->function);
+    TBC_EACH (instruction, instructions)
+        if (tbc_opcode(*instruction) == LLVMOr && LLVMTypeOf(*instruction) == LLVMInt32Type())
+            pack_bytes(*instruction);
     TBC_EACH (instruction, instructions)
         if ((LLVMIsAUIToFPInst(*instruction) || LLVMIsASIToFPInst(*instruction)) &&
             LLVMTypeOf(*instruction) == LLVMFloatType())
