@@ -137,6 +137,29 @@ def test_indices_that_clamp_or_wrap_at_an_edge(cpu):
     same(got["out"], np.stack([*columns, np.where(i > 0, table[i - 1], 0), table[(i + 9) % 150]], -1))
 
 
+@pytest.mark.parametrize("start", [5, 2**31 - 45, 2**32 - 45])
+def test_comparisons_of_an_index_that_wraps(cpu, start):
+    bounds = np.array([0, 3, 40, 2**31 - 20, 2**31 - 1, 2**31, 2**31 + 9, 2**32 - 20, 2**32 - 1], np.uint32)
+    tests = [f"{a} {op} {b}" for a, b in [("at", "bound"), ("int(bound)", "int(at)")] for op in ("<", "<=", ">", ">=")]
+    body = "".join(f"if ({test}) out[(b * 8 + {n}) * 96 + i] = 1;" for n, test in enumerate(tests))
+    got = cpu.run(
+        f"""kernel void k(constant uint *bounds, device uint *out, constant uint &start,
+                          uint i [[thread_position_in_grid]]) {{
+            for (uint b = 0; b < 9; b++) {{
+                const uint at = start + i, bound = bounds[b];
+                {body}
+            }}
+        }}""",
+        f"out=zeros:9x8x96 start={start} --threads 96",
+        save="out",
+        bounds=bounds,
+    )
+    at, bound = (start + np.arange(96)).astype(np.uint32)[None], bounds[:, None]
+    pairs = [(at, bound), (bound.view(np.int32), at.view(np.int32))]
+    comparisons = [np.less, np.less_equal, np.greater, np.greater_equal]
+    same(got["out"], np.stack([compare(*pair) for pair in pairs for compare in comparisons], 1).astype(np.uint32))
+
+
 def test_indices_past_two_to_the_31(tombac_cpu):
     got = tombac_cpu.run(
         """kernel void k(device uchar *large, device uint *out, constant uint &start, constant ulong &far,

@@ -94,6 +94,30 @@ static LLVMValueRef lanes_below(tbc_emitter *e, LLVMValueRef first, LLVMValueRef
                           "");
 }
 
+// The same where `base + lane` may wrap around, for a type narrower than `first` and `bound`.
+static LLVMValueRef lanes_below_wrapping(tbc_emitter *e, LLVMValueRef base, bool is_signed, LLVMValueRef first,
+                                         LLVMValueRef bound)
+{
+    LLVMValueRef mask = lanes_below(e, first, bound);
+    tbc_fork fork = tbc_fork_on(e, stays_in_range(e, base, TBC_LANES - 1, is_signed));
+    tbc_fork_otherwise(e, &fork);
+    int64_t values = INT64_C(1) << LLVMGetIntTypeWidth(LLVMTypeOf(base));
+    LLVMValueRef wrapped = LLVMBuildNot(e->b, lanes_below(e, first, tbc_i64(is_signed ? values / 2 : values)), "");
+    wrapped = LLVMBuildAnd(e->b, wrapped, lanes_below(e, tbc_add_constant(e, first, -values), bound), "");
+    wrapped = LLVMBuildOr(e->b, mask, wrapped, "");
+    tbc_fork_join(e, &fork, &mask, &wrapped, 1);
+    return mask;
+}
+
+// Whether it chooses between vectors, which a comparison of vectors does with fewer instructions.
+static bool only_selects(LLVMValueRef comparison)
+{
+    TBC_EACH_USE (use, comparison)
+        if (!LLVMIsASelectInst(LLVMGetUser(use)) || LLVMTypeOf(LLVMGetUser(use)) == LLVMInt1Type())
+            return false;
+    return true;
+}
+
 // The mask of the lane in which `first + lane == wanted`, if any. Wrapping does no harm here.
 static LLVMValueRef lane_equal_to(tbc_emitter *e, LLVMValueRef first, LLVMValueRef wanted)
 {
@@ -122,17 +146,21 @@ LLVMValueRef tbc_compare_by_bases(tbc_emitter *e, LLVMValueRef instruction)
         LLVMValueRef mask = lane_equal_to(e, tbc_value_of(e, index)->bases[0], tbc_scalar_of(e, bound));
         return tbc_mask_lanes(e, predicate == LLVMIntNE ? LLVMBuildNot(e->b, mask, "") : mask);
     }
-    if (!tbc_shape_cannot_wrap(shape, bits, is_signed) || !fits_with_room(shape, bits) ||
+    bool may_wrap = !tbc_shape_cannot_wrap(shape, bits, is_signed);
+    if ((may_wrap && (bits != 32 || only_selects(instruction))) || !fits_with_room(shape, bits) ||
         !fits_with_room(tbc_shape_in(e, bound), bits))
         return NULL;
 
-    LLVMValueRef first = LLVMBuildIntCast2(e->b, tbc_value_of(e, index)->bases[0], LLVMInt64Type(), is_signed, "");
+    LLVMValueRef base = tbc_value_of(e, index)->bases[0];
+    LLVMValueRef first = LLVMBuildIntCast2(e->b, base, LLVMInt64Type(), is_signed, "");
     LLVMValueRef limit = LLVMBuildIntCast2(e->b, tbc_scalar_of(e, bound), LLVMInt64Type(), is_signed, "");
     bool greater =
         predicate == LLVMIntUGT || predicate == LLVMIntUGE || predicate == LLVMIntSGT || predicate == LLVMIntSGE;
     bool or_equal =
         predicate == LLVMIntUGE || predicate == LLVMIntULE || predicate == LLVMIntSGE || predicate == LLVMIntSLE;
     bool negated = greater != swapped;
-    LLVMValueRef mask = lanes_below(e, first, tbc_add_constant(e, limit, or_equal != negated));
+    limit = tbc_add_constant(e, limit, or_equal != negated);
+    LLVMValueRef mask =
+        may_wrap ? lanes_below_wrapping(e, base, is_signed, first, limit) : lanes_below(e, first, limit);
     return tbc_mask_lanes(e, negated ? LLVMBuildNot(e->b, mask, "") : mask);
 }
