@@ -270,6 +270,30 @@ static void access_words(tbc_emitter *e, tbc_access *access)
         follow_plan(e, access, &p);
 }
 
+static bool may_stream(tbc_emitter *e, LLVMValueRef leader, const tbc_access *access)
+{
+    return access->is_store && LLVMGetMetadata(leader, tbc_metadata_kind("nontemporal")) && access->count == 1 &&
+           access->unit == 4 && tbc_shape_row_with_step(tbc_shape_in(e, access->pointer), 4) == TBC_LANES;
+}
+
+// __builtin_nontemporal_store goes past the caches where the lanes fill whole lines.
+static void stream_words(tbc_emitter *e, LLVMValueRef leader, tbc_access *access)
+{
+    enum { CACHE_LINE = 64 };
+    LLVMValueRef row;
+    tbc_bases_of(e, access->pointer, TBC_LANES, &row);
+    row = tbc_build_offset(e->b, row, access->places[0]);
+    LLVMValueRef past_line =
+        LLVMBuildURem(e->b, LLVMBuildPtrToInt(e->b, row, LLVMInt64Type(), ""), tbc_i64(CACHE_LINE), "");
+    LLVMValueRef fills = tbc_both(e, LLVMBuildIsNull(e->b, past_line, ""), tbc_mask_is_full(e, e->mask));
+    tbc_fork fork = tbc_fork_on(e, tbc_both(e, fills, tbc_guard_of(e, access->pointer)));
+    unsigned kind = tbc_metadata_kind("nontemporal");
+    LLVMSetMetadata(tbc_build_store(e->b, access->words[0], row, CACHE_LINE), kind, LLVMGetMetadata(leader, kind));
+    tbc_fork_otherwise(e, &fork);
+    access_words(e, access);
+    tbc_fork_join(e, &fork, NULL, NULL, 0);
+}
+
 // Of lanes that write one place, the last wins.
 static void access_one_place(tbc_emitter *e, LLVMValueRef access)
 {
@@ -299,7 +323,10 @@ void tbc_emit_access(tbc_emitter *e, LLVMValueRef access)
     describe(e, &words, group);
     if (words.is_store)
         pack_words(e, &words, group);
-    access_words(e, &words);
+    if (may_stream(e, access, &words))
+        stream_words(e, access, &words);
+    else
+        access_words(e, &words);
     if (!words.is_store)
         unpack_words(e, &words, group);
 }
