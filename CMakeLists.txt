@@ -51,6 +51,6 @@ add_library(tombac_common OBJECT ${common_sources})
 target_include_directories(tombac_common PUBLIC include src)
 target_link_libraries(tombac_common PUBLIC PkgConfig::JANSSON m)
 
-foreach(part compiler stdlib library cli tests bench examples fuzz python install)
+foreach(part compiler stdlib library ahead cli tests bench examples fuzz python install)
     include(cmake/${part}.cmake OPTIONAL)
 endforeach()

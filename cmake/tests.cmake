@@ -23,4 +23,9 @@ enable_testing()
 foreach(device cpu cuda)
     add_test(NAME api-${device} COMMAND api-tests ${device} WORKING_DIRECTORY ${test_folder})
     set_tests_properties(api-${device} PROPERTIES LABELS api SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${test_environment}")
+    if(TARGET tombac-ahead) # The primitives need neither a compiler nor a cache.
+        add_test(NAME built-ahead-${device} COMMAND api-tests ${device} parallel_*)
+        set_tests_properties(built-ahead-${device} PROPERTIES LABELS api SKIP_RETURN_CODE 77
+                             ENVIRONMENT "TOMBAC_COMPILER=/nonexistent;TOMBAC_CACHE=/dev/null")
+    endif()
 endforeach()

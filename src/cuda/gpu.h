@@ -95,6 +95,7 @@ bool tbc_cuda_buffers_are_disjoint(const tbc_dispatch *dispatch);     // None th
 bool tbc_cuda_may_write(const tbc_dispatch *dispatch, cu_address address, size_t size);
 
 // prepare.c and launch.c
+void tbc_cuda_choose_shape(const tbc_kernel_traits *traits, tbc_kernel_block *block, tbc_variant *variant);
 bool tbc_cuda_prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **err);
 bool tbc_cuda_needs_bytes_on_device(const tbc_dispatch *dispatch);
 cu_result tbc_cuda_launch_dispatch(const tbc_cuda_pass *pass, tbc_dispatch *dispatch, uint32_t stop_code);

@@ -46,25 +46,27 @@ static void choose_carried(const tbc_dispatch *dispatch, tbc_variant *variant)
         carry(variant, word_count, variant->states[i].word, TBC_CUDA_RECORD_HEAD);
 }
 
-bool tbc_cuda_prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **err)
+void tbc_cuda_choose_shape(const tbc_kernel_traits *traits, tbc_kernel_block *block, tbc_variant *variant)
 {
-    tbc_kernel_block *block = dispatch->block;
-    const tbc_kernel_traits *traits = &dispatch->pipeline->function->traits;
     if (!block->indirect && !traits->sees_groups && !traits->sees_lanes)
         regroup(block);
-
-    wanted->whole_groups = true;
-    wanted->indirect = block->indirect != 0;
-    wanted->cancellable = dispatch->cancellable;
-    wanted->disjoint = tbc_cuda_buffers_are_disjoint(dispatch);
+    variant->whole_groups = true;
+    variant->indirect = block->indirect != 0;
     for (int axis = 0; axis < 3; axis++) {
-        wanted->group_size[axis] = (uint16_t)block->group_size[axis];
+        variant->group_size[axis] = (uint16_t)block->group_size[axis];
         if (!block->indirect) {
-            wanted->whole_groups &= block->grid[axis] % block->group_size[axis] == 0;
-            wanted->indirect |= block->groups[axis] > (axis ? CU_MAX_GRID_YZ : CU_MAX_GRID_X);
+            variant->whole_groups &= block->grid[axis] % block->group_size[axis] == 0;
+            variant->indirect |= block->groups[axis] > (axis ? CU_MAX_GRID_YZ : CU_MAX_GRID_X);
         }
     }
-    wanted->whole_groups &= block->indirect || !wanted->indirect; // With both, a kernel takes `indirect` to be set.
+    variant->whole_groups &= block->indirect || !variant->indirect; // With both, a kernel takes `indirect` to be set.
+}
+
+bool tbc_cuda_prepare(tbc_dispatch *dispatch, tbc_variant *wanted, tbc_error **err)
+{
+    tbc_cuda_choose_shape(&dispatch->pipeline->function->traits, dispatch->block, wanted);
+    wanted->cancellable = dispatch->cancellable;
+    wanted->disjoint = tbc_cuda_buffers_are_disjoint(dispatch);
     choose_carried(dispatch, wanted);
 
     tbc_variant generic = {0};

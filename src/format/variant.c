@@ -2,6 +2,20 @@
 
 #include <string.h>
 
+bool tbc_variant_serves(const tbc_variant *offered, const tbc_variant *wanted)
+{
+    bool carries = offered->carried_count <= wanted->carried_count;
+    for (uint32_t i = 0; carries && i < offered->carried_count; i++)
+        carries =
+            offered->carried[i].word == wanted->carried[i].word && offered->carried[i].size >= wanted->carried[i].size;
+    return carries && !offered->state_count && !offered->disjoint && !offered->small_buffers &&
+           memcmp(offered->group_size, wanted->group_size, sizeof offered->group_size) == 0 &&
+           offered->lane_row == wanted->lane_row && offered->whole_width == wanted->whole_width &&
+           offered->max_threads == wanted->max_threads && offered->whole_groups == wanted->whole_groups &&
+           offered->whole_rows == wanted->whole_rows && offered->indirect == wanted->indirect &&
+           offered->checked == wanted->checked;
+}
+
 static json_t *states_to_json(const tbc_variant *variant)
 {
     json_t *states = json_array();

@@ -58,6 +58,10 @@ static inline bool tbc_variant_is_cuda(const tbc_variant *variant)
     return variant->target[0] == 's';
 }
 
+// Whether code for `offered` is right for every dispatch that would ask for `wanted`, because it differs only in
+// assuming less of the buffers, textures and bytes. Targets and time-outs are not compared.
+bool tbc_variant_serves(const tbc_variant *offered, const tbc_variant *wanted);
+
 json_t *tbc_variant_to_json(const tbc_variant *variant);
 bool tbc_variant_from_json(const json_t *json, tbc_variant *variant);
 json_t *tbc_traits_to_json(const tbc_kernel_traits *traits);

@@ -90,27 +90,24 @@ static void sort_points(tbc_call *call, const tbc_bins *bins, tbc_count count)
 {
     const size_t bytes = (size_t)count.most * WORD;
     const tbc_extent cells = tbc_call_scratch(call, bytes), sorted_cells = tbc_call_scratch(call, bytes);
+    const tbc_kernel_choice locate = tbc_find_cells_kernel(call->on_gpu, bins->grid.stride);
     tbc_call_run(call, (tbc_pass){
-                           .file = TBC_KERNELS_BINS,
-                           .kernel = "find_cells",
-                           .tunings = {.simdgroups = 8, .width = bins->grid.stride},
+                           .kernel = locate,
                            TBC_PARAMETERS(bins->grid),
                            .count = &count,
                            .arrays = {bins->positions, cells},
-                           .threads = {count.most, 1, 1},
+                           .groups = {tbc_divide_up(count.most, tbc_kernel_threads(&locate))},
                        });
     const uint32_t key_bits = 32 - (uint32_t)__builtin_clz(bins->grid.cell_count);
-    tbc_sort_step(call, 0, key_bits, count, (tbc_pairs){.keys = cells},
+    tbc_sort_step(call, TBC_SCALAR_UINT, key_bits, count, (tbc_pairs){.keys = cells},
                   (tbc_pairs){sorted_cells, tbc_part_of(tbc_whole(bins->info.order), 0, bytes)});
-    const tbc_pass search = tbc_search_pass(call, bins->info.cell_count + 2);
+    const tbc_kernel_choice search = tbc_plain_kernel(call->on_gpu, TBC_STEP_FIND_STARTS);
     tbc_call_run(call, (tbc_pass){
-                           .file = TBC_KERNELS_BINS,
-                           .kernel = "find_starts",
-                           .tunings = search.tunings,
+                           .kernel = search,
                            TBC_PARAMETERS(bins->grid),
                            .count = &count,
                            .arrays = {sorted_cells, tbc_whole(bins->info.starts)},
-                           .groups = search.groups,
+                           .groups = {tbc_divide_up(bins->info.cell_count + 2, tbc_kernel_tile(&search))},
                        });
 }
 
@@ -133,19 +130,18 @@ void tbc_bins_fill_sized(tbc_command_buffer *commands, tbc_bins *bins, const tbc
     tbc_retain(positions.buffer);
     tbc_release(bins->positions.buffer);
     bins->positions = positions;
-    bins->grid.count = count.most;
+    bins->grid.count = tbc_count_for_kernel(count);
     bins->grid.stride = (uint32_t)(stride / sizeof(float));
     sort_points(&call, bins, count);
     tbc_call_end(&call);
 }
 
-// The volume measured in cells, and grown by more than the kernels' floats can lose. Returns its rows of cells.
-static tbc_size measure_in_cells(const tbc_cell_grid *grid, const tbc_volume *volume, tbc_volume_parameters *p)
+// The volume measured in cells, and grown by more than the kernels' floats can lose.
+static void measure_in_cells(const tbc_cell_grid *grid, const tbc_volume *volume, tbc_volume_parameters *p)
 {
     const double farthest = 1e18; // Its square is a float.
     const double radius = (double)volume->radius * grid->scale * (1 + 16 * FLT_EPSILON);
     p->radius = (float)fmin(radius, farthest);
-    size_t layers[3];
     for (int axis = 0; axis < 3; axis++) {
         const double centre = ((double)volume->centre[axis] - grid->low[axis]) * grid->scale;
         double half_size = (double)volume->half_size[axis] * grid->scale;
@@ -155,11 +151,11 @@ static tbc_size measure_in_cells(const tbc_cell_grid *grid, const tbc_volume *vo
         p->half_size[axis] = spans_all ? (float)farthest : (float)half_size;
         const double last = grid->cells[axis] - 1;
         const uint32_t first = (uint32_t)fmin(fmax(centre - half_size - radius, 0), last);
-        layers[axis] = (size_t)fmin(fmax(centre + half_size + radius, 0), last) - first + 1;
-        if (axis)
+        if (axis) {
             p->first_row[axis - 1] = first;
+            p->rows[axis - 1] = (uint32_t)fmin(fmax(centre + half_size + radius, 0), last) - first + 1;
+        }
     }
-    return (tbc_size){layers[1], layers[2], 1};
 }
 
 static void list_runs(tbc_call *call, const tbc_bins *bins, const tbc_volume *volume)
@@ -167,16 +163,16 @@ static void list_runs(tbc_call *call, const tbc_bins *bins, const tbc_volume *vo
     if (!tbc_volume_check(call->commands, call->name, volume))
         return;
     tbc_volume_parameters parameters = {.grid = bins->grid, .limit = bins->info.group_size};
-    const tbc_size rows = measure_in_cells(&bins->grid, volume, &parameters);
+    measure_in_cells(&bins->grid, volume, &parameters);
+    const tbc_kernel_choice kernel = tbc_plain_kernel(call->on_gpu, TBC_STEP_LIST_RUNS);
+    const uint32_t rows = parameters.rows[0] * parameters.rows[1];
     const tbc_extent run_count = {bins->counters, 0, WORD};
     tbc_call_clear(call, run_count);
     tbc_call_run(call, (tbc_pass){
-                           .file = TBC_KERNELS_BINS,
-                           .kernel = "list_runs",
+                           .kernel = kernel,
                            TBC_PARAMETERS(parameters),
                            .arrays = {tbc_whole(bins->info.starts), tbc_whole(bins->runs), run_count},
-                           .threads = rows,
-                           .group_size = {TBC_SIMD_WIDTH, 1, 1},
+                           .groups = {tbc_divide_up(rows, tbc_kernel_threads(&kernel))},
                        });
 }
 
@@ -204,7 +200,7 @@ void tbc_bins_find_sized(tbc_command_buffer *commands, tbc_bins *bins, const tbc
     tbc_call call;
     if (!tbc_call_begin(&call, commands, "tbc_bins_find", &desc, sizeof desc, given, given_size) || !hold(&call, bins))
         return;
-    const size_t points = bins->grid.count;
+    const size_t points = bins->grid.count.most;
     const size_t capacity = TBC_MIN(tbc_capacity_of(desc.capacity, desc.indices, WORD, points), points);
     const tbc_extent positions =
         tbc_call_input(&call, "positions", (tbc_buffer_ref){bins->positions.buffer, bins->positions.offset},
@@ -213,6 +209,7 @@ void tbc_bins_find_sized(tbc_command_buffer *commands, tbc_bins *bins, const tbc
     const tbc_extent work_set = tbc_call_output(&call, "work_set", desc.work_set, 1, sizeof(tbc_work_set));
     const tbc_extent counter = {bins->counters, GROUPS_BYTES, WORD};
     tbc_volume_parameters parameters = {.radius = desc.volume.radius, .limit = indices.length / WORD};
+    parameters.grid.stride = bins->grid.stride;
     parameters.grid.scale = ldexpf(1, -TBC_MIN(TBC_MAX(ilogbf(desc.volume.radius), -126), 126));
     for (int axis = 0; axis < 3; axis++) {
         parameters.centre[axis] = desc.volume.centre[axis];
@@ -221,13 +218,10 @@ void tbc_bins_find_sized(tbc_command_buffer *commands, tbc_bins *bins, const tbc
     list_runs(&call, bins, &desc.volume);
     tbc_call_clear(&call, counter);
     tbc_call_run(&call, (tbc_pass){
-                            .file = TBC_KERNELS_BINS,
-                            .kernel = "find_inside",
-                            .tunings.width = bins->grid.stride,
+                            .kernel = tbc_plain_kernel(call.on_gpu, TBC_STEP_FIND_INSIDE),
                             TBC_PARAMETERS(parameters),
                             .arrays = {tbc_whole(bins->runs), tbc_whole(bins->info.order), positions, indices, counter},
                             .indirect = {bins->counters, 0, GROUPS_BYTES},
-                            .group_size = {bins->info.group_size, 1, 1},
                         });
     tbc_finish_append_step(&call, counter, tbc_work_of(capacity, desc.items_per_group, desc.vertices_per_item),
                            work_set);

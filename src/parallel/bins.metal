@@ -6,9 +6,10 @@ inline float3 three(constant float *values)
     return float3(values[0], values[1], values[2]);
 }
 
-inline float3 position_of(const device float *positions, size_t point)
+inline float3 position_of(constant tbc_cell_grid &grid, const device float *positions, size_t point)
 {
-    return float3(positions[point * width], positions[point * width + 1], positions[point * width + 2]);
+    const device float *own = positions + point * (width ? width : grid.stride);
+    return float3(own[0], own[1], own[2]);
 }
 
 // `coordinate` counts cells.
@@ -22,23 +23,23 @@ inline uint cell_number(constant tbc_cell_grid &grid, uint x, uint y, uint z)
     return (z * grid.cells[1] + y) * grid.cells[0] + x;
 }
 
-kernel void find_cells(constant tbc_cell_grid &grid, constant uint &found, const device float *positions,
+kernel void find_cells(constant tbc_cell_grid &grid, const device uint *found, const device float *positions,
                        device uint *cells, uint point [[thread_position_in_grid]])
 {
-    if (point >= found)
+    if (point >= count_of(grid.count, found))
         return;
-    const float3 position = position_of(positions, point), at = (position - three(grid.low)) * grid.scale;
+    const float3 position = position_of(grid, positions, point), at = (position - three(grid.low)) * grid.scale;
     const uint cell =
         cell_number(grid, cell_along(grid, 0, at.x), cell_along(grid, 1, at.y), cell_along(grid, 2, at.z));
     cells[point] = any(isnan(position)) ? grid.cell_count : cell;
 }
 
-kernel void find_starts(constant tbc_cell_grid &grid, constant uint &found, const device uint *sorted_cells,
+kernel void find_starts(constant tbc_cell_grid &grid, const device uint *found, const device uint *sorted_cells,
                         device uint *starts, uint group [[threadgroup_position_in_grid]],
                         uint simdgroup [[simdgroup_index_in_threadgroup]], uint lane [[thread_index_in_simdgroup]])
 {
     const uint first = (group * simdgroups + simdgroup) * rows * 32;
-    const search points(sorted_cells, min(grid.count, found), first, lane);
+    const search points(sorted_cells, count_of(grid.count, found), first, lane);
     for (uint row = 0; row < rows; row++) {
         const uint start = points.in_row(row);
         const size_t cell = size_t(first + row * 32) + lane;
@@ -57,9 +58,11 @@ inline float gap_to(constant tbc_volume_parameters &p, uint axis, uint layer)
 
 // The cells of a row that a volume touches follow each other, and so do their points. The volume is measured in cells.
 kernel void list_runs(constant tbc_volume_parameters &p, const device uint *starts, device uint2 *runs,
-                      device atomic_uint *run_count, uint2 row [[thread_position_in_grid]])
+                      device atomic_uint *run_count, uint row [[thread_position_in_grid]])
 {
-    const uint y = p.first_row[0] + row.x, z = p.first_row[1] + row.y;
+    if (row >= p.rows[0] * p.rows[1])
+        return;
+    const uint y = p.first_row[0] + row % p.rows[0], z = p.first_row[1] + row / p.rows[0];
     const float left = p.radius * p.radius - length_squared(float2(gap_to(p, 1, y), gap_to(p, 2, z)));
     if (left < 0)
         return;
@@ -75,12 +78,13 @@ kernel void find_inside(constant tbc_volume_parameters &p, const device uint2 *r
                         const device float *positions, device uint *indices, device atomic_uint *counter,
                         uint group [[threadgroup_position_in_grid]], uint own [[thread_position_in_threadgroup]])
 {
-    const uint entry = runs[group].x + own;
-    if (entry >= runs[group].y)
-        return;
-    const uint point = order[entry];
-    const float3 outside = max(abs(position_of(positions, point) - three(p.centre)) - three(p.half_size), 0.0f);
+    const uint2 run = runs[group];
     const float radius = p.radius * p.grid.scale; // Near 1, by a power of two, so that squares stay in range.
-    if (length_squared(outside * p.grid.scale) <= radius * radius)
-        tombac::append(indices, p.limit, counter, point);
+    for (uint entry = run.x + own; entry < run.y; entry += simdgroups * 32) {
+        const uint point = order[entry];
+        const float3 position = position_of(p.grid, positions, point);
+        const float3 outside = max(abs(position - three(p.centre)) - three(p.half_size), 0.0f);
+        if (length_squared(outside * p.grid.scale) <= radius * radius)
+            tombac::append(indices, p.limit, counter, point);
+    }
 }

@@ -1,5 +1,4 @@
 #include <math.h>
-#include <stdio.h>
 
 #include "parallel/blur_plan.h"
 #include "runtime/resource.h"
@@ -10,69 +9,77 @@ static const double widest_sigma = 1e12; // No float can tell a wider one from i
 
 typedef struct channel_type {
     tbc_scalar scalar;
-    const char *name;
     double cutoff; // The weight beyond it is well below the type's precision.
 } channel_type;
 
-static const channel_type channel_types[] = {
-    {TBC_SCALAR_UCHAR, "uchar", 3.5}, {TBC_SCALAR_HALF, "half", 4}, {TBC_SCALAR_FLOAT, "float", 5}};
+static const channel_type channel_types[] = {{TBC_SCALAR_UCHAR, 3.5}, {TBC_SCALAR_HALF, 4}, {TBC_SCALAR_FLOAT, 5}};
 
 // Rows of units, as the kernels see them.
 typedef struct image {
     tbc_extent extent;
     uint32_t pitch;
-    const char *scalar;
 } image;
 
 typedef struct blur {
     tbc_call *call;
     tbc_blur_shape shape;
-    tbc_tunings tunings;
-    uint32_t unit_bytes, unit_channels, row_units;
-    const char *suffix; // Makes a scalar's name that of a unit.
+    tbc_blur_unit unit;
+    uint32_t unit_bytes, row_units, stride;
     image source, destination;
 } blur;
 
-static void blur_near(const blur *b, uint32_t radius)
+static tbc_blur_parameters parameters_for(const blur *b, image from, image to, uint32_t height, uint32_t reach)
 {
-    const bool on_gpu = b->call->on_gpu;
-    const uint32_t span = TBC_BLUR_TILE_FLOATS / b->unit_channels, step = on_gpu ? TBC_BLUR_RUN : TBC_SIMD_WIDTH;
-    const uint32_t tile_units = TBC_BLUR_RUN * (span + on_gpu);
-    tbc_blur_parameters parameters = {b->row_units, b->shape.height, b->source.pitch, b->destination.pitch,
-                                      .reach = (span - 2 * TBC_MAX(radius, 1) * b->tunings.stride) / step * step};
-    tbc_blur_weights(&b->shape, radius, parameters.weights);
-    char kernel[64];
-    snprintf(kernel, sizeof kernel, "blur_near<%s%s, float%s>", b->source.scalar, b->suffix, b->suffix);
-    tbc_pass pass = {
-        .file = TBC_KERNELS_BLUR,
-        .kernel = kernel,
-        .tunings = b->tunings,
-        TBC_PARAMETERS(parameters),
-        .arrays = {b->source.extent, b->destination.extent},
-        .threadgroup_lengths = {tile_units * b->unit_channels * sizeof(float),
-                                on_gpu ? TBC_BLUR_RUN * (parameters.reach + 1) * b->unit_bytes : 0},
-        .groups = {tbc_divide_up(b->row_units, parameters.reach), tbc_divide_up(b->shape.height, TBC_BLUR_RUN), 1},
-    };
-    pass.tunings.simdgroups = on_gpu ? 4 : 1;
-    pass.tunings.width = radius;
-    pass.tunings.rows = parameters.reach;
-    tbc_call_run(b->call, pass);
+    return (tbc_blur_parameters){b->row_units,  height, from.pitch, to.pitch, b->stride, b->shape.edge == TBC_EDGE_ZERO,
+                                 .reach = reach};
 }
 
-static void blur_columns(const blur *b, const tbc_column_filter *filter, image from, image to)
+static tbc_copy_side side_of(image picture)
 {
-    const tbc_blur_parameters parameters = {b->row_units, filter->height, from.pitch, to.pitch,
-                                            .reach = filter->most_taps};
-    char kernel[64];
-    snprintf(kernel, sizeof kernel, "blur_columns<%s%s, %s%s, float%s>", from.scalar, b->suffix, to.scalar, b->suffix,
-             b->suffix);
+    tbc_copy_side side = tbc_device_side(picture.extent.buffer, picture.extent.offset);
+    side.row_bytes = picture.pitch;
+    return side;
+}
+
+static void copy(const blur *b)
+{
+    tbc_command *command = tbc_encoder_add(b->call->encoder, TBC_COMMAND_COPY, "copy");
+    const tbc_box box = {.size = {b->row_units, b->shape.height, 1}, .texel_bytes = b->unit_bytes};
+    if (command)
+        command->copy = tbc_box_copy(&box, side_of(b->source), side_of(b->destination));
+}
+
+static void blur_near(const blur *b, uint32_t least_radius)
+{
+    const bool on_gpu = b->call->on_gpu;
+    const tbc_kernel_choice kernel = tbc_blur_near_kernel(on_gpu, b->unit, least_radius);
+    const uint32_t radius = kernel.tunings.width, reach = tbc_blur_near_reach(on_gpu, b->unit, radius * b->stride);
+    const uint32_t row_floats = TBC_BLUR_TILE_FLOATS + (on_gpu ? b->unit.channels : 0);
+    tbc_blur_parameters parameters = parameters_for(b, b->source, b->destination, b->shape.height, reach);
+    tbc_blur_weights(&b->shape, radius, parameters.weights);
+    tbc_call_run(b->call,
+                 (tbc_pass){
+                     .kernel = kernel,
+                     TBC_PARAMETERS(parameters),
+                     .arrays = {b->source.extent, b->destination.extent},
+                     .threadgroup_lengths = {TBC_BLUR_RUN * row_floats * sizeof(float),
+                                             on_gpu ? TBC_BLUR_RUN * (reach + 1) * b->unit_bytes : 0},
+                     .groups = {tbc_divide_up(b->row_units, reach), tbc_divide_up(b->shape.height, TBC_BLUR_RUN)},
+                 });
+}
+
+static void blur_columns(const blur *b, const tbc_blur_plan *plan, bool to_few_rows, image few)
+{
+    const tbc_column_filter *filter = to_few_rows ? &plan->down : &plan->up;
+    const image from = to_few_rows ? b->source : few, to = to_few_rows ? few : b->destination;
+    const tbc_blur_parameters parameters = parameters_for(b, from, to, filter->height, filter->most_taps);
+    const tbc_kernel_choice kernel = tbc_blur_columns_kernel(b->call->on_gpu, b->unit, to_few_rows);
     tbc_call_run(b->call, (tbc_pass){
-                              .file = TBC_KERNELS_BLUR,
                               .kernel = kernel,
-                              .tunings = {.simdgroups = 4, .rows = filter->block_rows},
                               TBC_PARAMETERS(parameters),
                               .arrays = {from.extent, to.extent, filter->blocks, filter->weights},
-                              .threads = {b->row_units, tbc_divide_up(filter->height, filter->block_rows), 1},
+                              .groups = {tbc_divide_up(b->row_units, tbc_kernel_threads(&kernel)),
+                                         tbc_divide_up(filter->height, filter->block_rows)},
                           });
 }
 
@@ -82,25 +89,21 @@ static void blur_far(const blur *b)
     if (!plan)
         return;
     // An odd number of cache lines apart, rows do not compete for the same sets.
-    const uint32_t pitch = (tbc_divide_up(b->row_units * b->unit_channels * sizeof(float), LINE) | 1) * LINE;
+    const uint32_t pitch = (tbc_divide_up(b->row_units * sizeof(float) * b->unit.channels, LINE) | 1) * LINE;
     image few[2];
     for (int i = 0; i < 2; i++)
-        few[i] = (image){tbc_call_scratch(b->call, (size_t)plan->down.height * pitch), pitch, "float"};
-    blur_columns(b, &plan->down, b->source, few[0]);
+        few[i] = (image){tbc_call_scratch(b->call, (size_t)plan->down.height * pitch), pitch};
+    blur_columns(b, plan, true, few[0]);
 
-    const tbc_blur_parameters parameters = {b->row_units, plan->down.height, pitch, pitch, .reach = plan->radius};
-    char kernel[64];
-    snprintf(kernel, sizeof kernel, "blur_rows<float%s>", b->suffix);
+    const tbc_blur_parameters parameters = parameters_for(b, few[0], few[1], plan->down.height, plan->radius);
+    const tbc_kernel_choice kernel = tbc_blur_rows_kernel(b->call->on_gpu, b->unit);
     tbc_call_run(b->call, (tbc_pass){
-                              .file = TBC_KERNELS_BLUR,
                               .kernel = kernel,
-                              .tunings = b->tunings,
                               TBC_PARAMETERS(parameters),
                               .arrays = {few[0].extent, few[1].extent, plan->across},
-                              .threads = {b->row_units, plan->down.height, 1},
-                              .group_size = {256, 1, 1},
+                              .groups = {tbc_divide_up(b->row_units, tbc_kernel_threads(&kernel)), plan->down.height},
                           });
-    blur_columns(b, &plan->up, few[1], b->destination);
+    blur_columns(b, plan, false, few[1]);
 }
 
 static const channel_type *type_of(const tbc_pixel_format_info *format)
@@ -142,14 +145,14 @@ static bool check_desc(tbc_call *call, const tbc_blur_desc *desc)
                             "`sigma` is %g, but must be finite and not negative", desc->sigma);
 }
 
-static image image_of(const blur *b, const tbc_texture *texture, const char *scalar, bool written)
+static image image_of(const blur *b, const tbc_texture *texture, bool written)
 {
     const tbc_level_record *level = &texture->record.levels[0];
     const tbc_buffer_ref place = {texture->memory, level->address - tbc_buffer_gpu_address(texture->memory)};
     const size_t bytes = (size_t)(level->height - 1) * level->row_bytes + b->row_units * b->unit_bytes;
     return (image){written ? tbc_call_output(b->call, "destination", place, bytes, 1)
                            : tbc_call_input(b->call, "source", place, bytes, 1),
-                   level->row_bytes, scalar};
+                   level->row_bytes};
 }
 
 void tbc_gaussian_blur_sized(tbc_command_buffer *commands, const tbc_blur_desc *given, size_t given_size)
@@ -166,16 +169,19 @@ void tbc_gaussian_blur_sized(tbc_command_buffer *commands, const tbc_blur_desc *
     blur b = {
         .call = &call,
         .shape = {fmin(desc.sigma, widest_sigma), type->cutoff, info->width, info->height, desc.edge},
-        .tunings = {.options = desc.edge == TBC_EDGE_ZERO ? TBC_OPTION_ZERO_EDGE : 0, .stride = stride},
+        .unit = {type->scalar, format->channels / stride},
         .unit_bytes = format->bytes / stride,
-        .unit_channels = format->channels / stride,
         .row_units = info->width * stride,
+        .stride = stride,
     };
-    b.suffix = b.unit_channels == 4 ? "4" : b.unit_channels == 2 ? "2" : "";
-    b.source = image_of(&b, desc.source, type->name, false);
-    b.destination = image_of(&b, desc.destination, type->name, true);
+    b.source = image_of(&b, desc.source, false);
+    b.destination = image_of(&b, desc.destination, true);
     const double radius = tbc_blur_radius(&b.shape);
-    if (radius <= TBC_BLUR_MOST_RADIUS)
+    if (!tbc_call_is_well(&call))
+        return;
+    if (radius == 0)
+        copy(&b);
+    else if (radius <= TBC_BLUR_MOST_RADIUS)
         blur_near(&b, (uint32_t)radius);
     else
         blur_far(&b);

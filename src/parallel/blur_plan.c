@@ -3,6 +3,7 @@
 // 2 exp(-(pi sigma / s)^2 / 2).
 #include "parallel/blur_plan.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -29,9 +30,9 @@ double tbc_blur_radius(const tbc_blur_shape *shape)
 
 void tbc_blur_weights(const tbc_blur_shape *shape, uint32_t radius, float *weights)
 {
-    const double reach = tbc_blur_radius(shape), all = radius ? mass(0, shape->sigma, -reach, reach) : 1;
-    for (uint32_t i = 0; i <= radius; i++)
-        weights[i] = radius ? (float)(mass(0, shape->sigma, i, i < radius ? fmin(i, reach) : reach) / all) : 1;
+    const double reach = fmax(tbc_blur_radius(shape), radius), all = mass(0, shape->sigma, -reach, reach);
+    for (uint32_t i = 0; i <= radius; i++) // None is 0, which would turn an infinity into NaN.
+        weights[i] = (float)fmax(mass(0, shape->sigma, i, i < radius ? i : reach) / all, FLT_MIN);
 }
 
 // Row r is a Gaussian around source row `origin + r * advance`.
@@ -108,8 +109,8 @@ static tbc_blur_plan *create(tbc_device *device, const tbc_blur_shape *shape, tb
         -reach * spacing, spacing, sigma, shape->cutoff * sigma + 0.5, shape->height, shape->edge == TBC_EDGE_CLAMP};
     const band up = {reach, 1 / spacing, sigma / spacing, reach, few, true};
     plan->shape = *shape;
-    plan->down = (tbc_column_filter){.height = few, .block_rows = 4};
-    plan->up = (tbc_column_filter){.height = shape->height, .block_rows = 8};
+    plan->down = (tbc_column_filter){.height = few, .block_rows = TBC_BLUR_DOWN_ROWS};
+    plan->up = (tbc_column_filter){.height = shape->height, .block_rows = TBC_BLUR_UP_ROWS};
     plan->radius = (uint32_t)tbc_round_up((uint32_t)fmin(tbc_blur_radius(shape), shape->width), 4);
     const size_t across_bytes = (plan->radius + 1) * sizeof(float);
     float *across = malloc(across_bytes);

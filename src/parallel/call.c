@@ -112,14 +112,11 @@ tbc_count tbc_call_count(tbc_call *call, size_t count, tbc_buffer_ref count_from
     return (tbc_count){(uint32_t)count, admit(call, "count_from", count_from, 1, sizeof(uint32_t), false)};
 }
 
-uint32_t tbc_call_type_options(tbc_call *call, tbc_scalar type)
+void tbc_call_check_type(tbc_call *call, tbc_scalar type)
 {
-    const uint32_t options = type == TBC_SCALAR_INT     ? TBC_OPTION_SIGNED
-                             : type == TBC_SCALAR_FLOAT ? TBC_OPTION_FLOAT
-                                                        : 0;
-    tbc_call_require(call, options || type == TBC_SCALAR_UINT || type == TBC_SCALAR_NONE,
-                     "`type` is %d, but must be TBC_SCALAR_UINT, _INT or _FLOAT", type);
-    return options;
+    tbc_call_require(
+        call, type == TBC_SCALAR_NONE || type == TBC_SCALAR_UINT || type == TBC_SCALAR_INT || type == TBC_SCALAR_FLOAT,
+        "`type` is %d, but must be TBC_SCALAR_UINT, _INT or _FLOAT", type);
 }
 
 // Takes over the reference and the error.
@@ -177,9 +174,8 @@ static void bind_bytes(binder *b, const void *bytes, size_t length)
 static tbc_extent start_chain(tbc_call *call, tbc_pass *pass)
 {
     tbc_chain *chain = pass->chain;
-    chain->count = pass->count->most;
-    const uint64_t tiles = TBC_MAX(tbc_divide_up(chain->count, pass->tile_size), 1);
-    pass->groups = (tbc_size){tiles, 1, 1};
+    chain->count = tbc_count_for_kernel(*pass->count);
+    const uint64_t tiles = pass->groups[0] = TBC_MAX(tbc_divide_up(chain->count.most, pass->tile_size), 1);
     chain->first_notes = (uint32_t)tbc_round_up(tiles, TBC_SIMD_WIDTH);
     chain->later_notes = (uint32_t)tbc_round_up(chain->first_notes / TBC_SIMD_WIDTH, TBC_SIMD_WIDTH);
     const size_t length = (chain->first_notes + (TBC_CHAIN_LEVELS - 1) * chain->later_notes) * sizeof(uint64_t);
@@ -193,15 +189,13 @@ static void bind_all(binder *b, tbc_pass *pass)
     tbc_call *call = b->call;
     const tbc_extent notes = pass->chain ? start_chain(call, pass) : (tbc_extent){0};
     bind_bytes(b, pass->parameters, pass->parameter_size);
-    if (pass->count && pass->count->found.buffer)
+    if (pass->count)
         bind_array(b, pass->count->found);
-    else if (pass->count)
-        bind_bytes(b, &pass->count->most, sizeof pass->count->most);
-    if (pass->chain) {
-        const tbc_extent tickets = scratch_in(call, TBC_SCRATCH_TICKETS, sizeof(uint32_t));
-        if (!call->on_gpu)
-            tbc_call_clear(call, tickets);
+    if (pass->chain)
         bind_array(b, notes);
+    if (pass->chain && !call->on_gpu) {
+        const tbc_extent tickets = scratch_in(call, TBC_SCRATCH_TICKETS, sizeof(uint32_t));
+        tbc_call_clear(call, tickets);
         bind_array(b, tickets);
     }
     for (size_t i = 0; i < TBC_COUNT(pass->arrays); i++)
@@ -213,22 +207,20 @@ static void bind_all(binder *b, tbc_pass *pass)
 
 static tbc_launch launch_of(const tbc_pass *pass)
 {
-    const tbc_size line = {pass->tunings.simdgroups * TBC_SIMD_WIDTH, 1, 1};
-    const tbc_size group_size = pass->group_size.width ? pass->group_size : line;
-    if (pass->indirect.buffer)
+    const tbc_size group_size = {tbc_kernel_threads(&pass->kernel), 1, 1};
+    if (pass->kernel.indirect)
         return (tbc_launch){TBC_LAUNCH_INDIRECT, .group_size = group_size,
                             .indirect = tbc_extent_address(pass->indirect)};
-    return pass->groups.width ? (tbc_launch){TBC_LAUNCH_GROUPS, pass->groups, .group_size = group_size}
-                              : (tbc_launch){TBC_LAUNCH_THREADS, pass->threads, .group_size = group_size};
+    const tbc_size groups = {TBC_MAX(pass->groups[0], 1), TBC_MAX(pass->groups[1], 1), 1};
+    return (tbc_launch){TBC_LAUNCH_GROUPS, groups, .group_size = group_size};
 }
 
 void tbc_call_run(tbc_call *call, tbc_pass pass)
 {
     if (!tbc_call_is_well(call))
         return;
-    pass.tunings.options |= call->on_gpu ? TBC_OPTION_GPU : 0;
     tbc_error *error = NULL;
-    tbc_compute_pipeline *pipeline = tbc_toolbox_pipeline(call->toolbox, pass.file, pass.kernel, pass.tunings, &error);
+    tbc_compute_pipeline *pipeline = tbc_toolbox_pipeline(call->toolbox, &pass.kernel, &error);
     if (!tbc_commands_keep_error(call->commands, error) || !tbc_commands_hold(call->commands, pipeline))
         return;
     binder b = {.call = call};

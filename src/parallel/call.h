@@ -53,10 +53,15 @@ tbc_extent tbc_call_output(tbc_call *call, const char *name, tbc_buffer_ref plac
 // An output that may be the very same array as `input`.
 tbc_extent tbc_call_output_over(tbc_call *call, const char *name, tbc_buffer_ref place, tbc_extent input);
 tbc_count tbc_call_count(tbc_call *call, size_t count, tbc_buffer_ref count_from);
-uint32_t tbc_call_type_options(tbc_call *call, tbc_scalar type);
+void tbc_call_check_type(tbc_call *call, tbc_scalar type);
 
 tbc_extent tbc_call_scratch(tbc_call *call, size_t length); // Holds anything at first.
 void tbc_call_clear(tbc_call *call, tbc_extent extent);
+
+static inline tbc_item_count tbc_count_for_kernel(tbc_count count)
+{
+    return (tbc_item_count){count.most, count.found.buffer != NULL};
+}
 
 static inline tbc_extent tbc_whole(tbc_buffer *buffer)
 {
@@ -73,11 +78,10 @@ static inline uint64_t tbc_extent_address(tbc_extent extent)
     return tbc_buffer_gpu_address(extent.buffer) + extent.offset;
 }
 
-// The kernel's buffers are the parameters; the count, if given; the chain's notes and tickets, if given; and `arrays`.
+// The kernel's buffers are the parameters; the count, if given; with a chain its notes, and on the CPU
+// its tickets; and `arrays`.
 typedef struct tbc_pass {
-    tbc_kernel_file file;
-    const char *kernel;
-    tbc_tunings tunings; // TBC_OPTION_GPU is added.
+    tbc_kernel_choice kernel;
     const void *parameters;
     size_t parameter_size;
     const tbc_count *count;
@@ -86,10 +90,8 @@ typedef struct tbc_pass {
     tbc_extent arrays[5];
     tbc_texture *texture;
     uint32_t threadgroup_lengths[2];
-    // One of these three says how many threads there are.
-    tbc_size groups, threads;
-    tbc_extent indirect;
-    tbc_size group_size; // Default: `simdgroups`.
+    uint64_t groups[2];  // Across and down; 0 stands for 1.
+    tbc_extent indirect; // In their place, for a kernel that is chosen so.
 } tbc_pass;
 
 #define TBC_PARAMETERS(object) .parameters = &(object), .parameter_size = sizeof(object)

@@ -5,12 +5,24 @@ using namespace metal;
 constant uint options [[function_constant(TBC_TUNING_OPTIONS)]];
 constant uint simdgroups [[function_constant(TBC_TUNING_SIMDGROUPS)]]; // In a threadgroup.
 constant uint rows [[function_constant(TBC_TUNING_ROWS)]];   // How often a SIMD-group's 32 lanes take an item.
-constant uint width [[function_constant(TBC_TUNING_WIDTH)]]; // Words in a record, a blur's radius, or parked rows.
-constant uint stride [[function_constant(TBC_TUNING_STEP)]]; // Units from one texel to the next.
+constant uint width [[function_constant(TBC_TUNING_WIDTH)]]; // A point's floats, a blur's radius, or parked rows.
 
 inline bool has(uint option)
 {
     return (options & option) != 0;
+}
+
+inline uint count_of(constant tbc_item_count &count, const device uint *found)
+{
+    return count.is_found ? min(count.most, *found) : count.most;
+}
+
+inline void put(device uint *place, uint word)
+{
+    if (has(TBC_OPTION_STREAM))
+        __builtin_nontemporal_store(word, place);
+    else
+        *place = word;
 }
 
 inline uint votes(bool vote)
@@ -22,32 +34,25 @@ inline uint votes(bool vote)
 
 inline uint identity()
 {
-    if (has(TBC_OPTION_MIN))
-        return has(TBC_OPTION_FLOAT) ? 0x7F800000u : has(TBC_OPTION_SIGNED) ? 0x7FFFFFFFu : 0xFFFFFFFFu;
-    if (has(TBC_OPTION_MAX))
-        return has(TBC_OPTION_FLOAT) ? 0xFF800000u : has(TBC_OPTION_SIGNED) ? 0x80000000u : 0u;
-    return 0;
+    return !has(TBC_OPTION_MIN) ? 0 : has(TBC_OPTION_FLOAT) ? 0x7F800000u : 0xFFFFFFFFu;
 }
 
 template <class T> uint combine_as(uint a, uint b)
 {
     const T x = as_type<T>(a), y = as_type<T>(b);
-    return as_type<uint>(has(TBC_OPTION_MIN) ? min(x, y) : has(TBC_OPTION_MAX) ? max(x, y) : T(x + y));
+    return as_type<uint>(has(TBC_OPTION_MIN) ? min(x, y) : T(x + y));
 }
 
 inline uint combine(uint a, uint b)
 {
     if (has(TBC_OPTION_SATURATE))
         return addsat(a, b);
-    if (has(TBC_OPTION_FLOAT))
-        return combine_as<float>(a, b);
-    return has(TBC_OPTION_SIGNED) && has(TBC_OPTION_MIN | TBC_OPTION_MAX) ? combine_as<int>(a, b)
-                                                                          : combine_as<uint>(a, b);
+    return has(TBC_OPTION_FLOAT) ? combine_as<float>(a, b) : combine_as<uint>(a, b);
 }
 
 inline bool is_plain_sum()
 {
-    return !has(TBC_OPTION_MIN | TBC_OPTION_MAX | TBC_OPTION_SATURATE);
+    return !has(TBC_OPTION_MIN | TBC_OPTION_SATURATE);
 }
 
 inline uint scan_lanes(uint value, uint lane)
@@ -87,16 +92,6 @@ inline uint reduce_lanes(uint value, uint lane)
 struct place {
     uint tile, simdgroup, lane;
 };
-
-inline place find_place(uint group, uint simdgroup, uint lane, device atomic_uint *tickets)
-{
-    if (has(TBC_OPTION_GPU))
-        return {group, simdgroup, lane};
-    uint ticket = 0;
-    if (lane == 0)
-        ticket = atomic_fetch_add_explicit(tickets, 1, memory_order_relaxed);
-    return {simd_broadcast_first(ticket), 0, lane};
-}
 
 inline uint last_tile(uint count, uint tile_size)
 {
@@ -148,7 +143,7 @@ inline prefix join_chain(constant tbc_chain &chain, device atomic_ulong *notes, 
     const uint tile_sum = reduce_lanes(each, at.lane);
     const uint within = reduce_lanes(at.lane < at.simdgroup ? each : identity(), at.lane);
     const bool leads = at.simdgroup == 0 && at.lane == 0;
-    if (leads)
+    if (leads && has(TBC_OPTION_GPU)) // draw_tiles has left it already.
         leave_note(chain, notes, 0, at.tile, tile_sum);
     for (uint level = at.simdgroup; level < TBC_CHAIN_LEVELS; level += simdgroups) {
         const uint sum = read_notes(chain, notes, level, at);
@@ -165,6 +160,58 @@ inline prefix join_chain(constant tbc_chain &chain, device atomic_ulong *notes, 
         before = combine(shared.level_sums[level], before);
     }
     return {combine(before, within), combine(before, tile_sum)};
+}
+
+// Chains on the CPU, where a threadgroup is one SIMD-group that draws tiles until none is left
+
+// Items of the CPU's tile: whole rows, and then the rest.
+struct stretch {
+    size_t first, whole, size;
+
+    stretch(uint tile, uint count)
+        : first(size_t(tile) * rows * 32), whole(0), size(first < count ? min(count - first, size_t(rows) * 32) : 0)
+    {
+        whole = size & ~31u;
+    }
+};
+
+// Brings a later row into the second-level cache. The CPU's own prefetching runs too few lines ahead.
+inline void fetch_ahead(const device void *row)
+{
+    for (uint line = 0; line < 2; line++)
+        __builtin_prefetch((const device char *)row + 8192 + line * 64, 0, 2);
+}
+
+// `step(own, sums, next, turn)` writes one tile while it reads a later one, which keeps both directions of memory busy,
+// and returns the later one's sum. A third tile lies between them, so the notes that it needs are seldom late. A tile
+// is written in a turn of the same number, 0 or 1, as it was read in. One thread gives `finish` the total.
+template <class Step, class Finish>
+void draw_tiles(constant tbc_chain &chain, uint count, device atomic_ulong *notes, device atomic_uint *tickets,
+                uint lane, threadgroup chain_memory &shared, Step step, Finish finish)
+{
+    const uint last = last_tile(count, rows * 32);
+    uint own = ~0u, between = ~0u, between_sum = 0;
+    prefix sums = {};
+    for (uint turn = 0;; turn ^= 1) {
+        uint next = 0;
+        if (lane == 0)
+            next = atomic_fetch_add_explicit(tickets, 1, memory_order_relaxed);
+        next = simd_broadcast_first(next);
+        const uint next_sum = step(stretch(own, count), sums, stretch(next, count), turn);
+        if (next <= last && lane == 0)
+            leave_note(chain, notes, 0, next, next_sum);
+        if (between > last && next > last)
+            break;
+        own = between;
+        if (own <= last)
+            sums = join_chain(chain, notes, {own, 0, lane}, between_sum, shared);
+        if (own == last && lane == 0)
+            finish(sums.total);
+        between = next;
+        between_sum = next_sum;
+    }
+    if (has(TBC_OPTION_STREAM)) // Streamed words may otherwise arrive after the dispatch has ended.
+        atomic_thread_fence(mem_flags::mem_device, memory_order_seq_cst);
 }
 
 // Searching sorted items for consecutive values

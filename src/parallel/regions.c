@@ -130,17 +130,17 @@ void tbc_regions_mark(tbc_command_buffer *commands, tbc_regions *regions, tbc_te
                      "the channel is %u and the threshold %g, but they must be 0 to 3, and a number", channel,
                      threshold);
     const tbc_scalar shaded = tbc_pixel_format_get_info(mask->info.format)->shaded;
+    const tbc_plain_step step = shaded == TBC_SCALAR_FLOAT ? TBC_STEP_MARK_FLOAT
+                                : shaded == TBC_SCALAR_INT ? TBC_STEP_MARK_INT
+                                                           : TBC_STEP_MARK_UINT;
+    const size_t tiles = regions->info.columns * regions->info.rows;
     const tbc_mark_parameters parameters = {regions->parameters.tiling, channel, threshold};
     tbc_call_run(&call, (tbc_pass){
-                            .file = TBC_KERNELS_REGIONS,
-                            .kernel = shaded == TBC_SCALAR_FLOAT ? "mark_tiles<float>"
-                                      : shaded == TBC_SCALAR_INT ? "mark_tiles<int>"
-                                                                 : "mark_tiles<uint>",
-                            .tunings.simdgroups = call.on_gpu ? 8 : 1,
+                            .kernel = tbc_plain_kernel(call.on_gpu, step),
                             TBC_PARAMETERS(parameters),
                             .arrays = {tbc_whole(regions->info.flags)},
                             .texture = mask,
-                            .groups = {regions->info.columns, regions->info.rows, 1},
+                            .groups = {TBC_MIN(tiles, TBC_MARKED_ACROSS), tbc_divide_up(tiles, TBC_MARKED_ACROSS)},
                         });
     tbc_call_end(&call);
 }
@@ -163,12 +163,9 @@ void tbc_regions_select(tbc_command_buffer *commands, tbc_regions *regions)
         narrow.tile_groups[0] = regions->info.tile_width / regions->narrow_group.width;
         narrow.tile_groups[1] = regions->info.tile_height / regions->narrow_group.depth;
         tbc_call_run(&call, (tbc_pass){
-                                .file = TBC_KERNELS_REGIONS,
-                                .kernel = "choose_groups",
+                                .kernel = tbc_plain_kernel(call.on_gpu, TBC_STEP_CHOOSE_GROUPS),
                                 TBC_PARAMETERS(narrow),
                                 .arrays = {tbc_whole(regions->info.work_set), tbc_whole(regions->choices)},
-                                .groups = {1, 1, 1},
-                                .group_size = {1, 1, 1},
                             });
     }
     tbc_call_end(&call);
@@ -180,12 +177,9 @@ void tbc_regions_select_box(tbc_command_buffer *commands, tbc_regions *regions)
     if (!begin(&call, commands, __func__, regions))
         return;
     tbc_call_run(&call, (tbc_pass){
-                            .file = TBC_KERNELS_REGIONS,
-                            .kernel = "bound_tiles",
-                            .tunings.simdgroups = call.on_gpu ? 32 : 1,
+                            .kernel = tbc_plain_kernel(call.on_gpu, TBC_STEP_BOUND_TILES),
                             TBC_PARAMETERS(regions->parameters),
                             .arrays = {tbc_whole(regions->info.flags), tbc_whole(regions->box)},
-                            .groups = {1, 1, 1},
                         });
     tbc_call_end(&call);
 }

@@ -3,10 +3,14 @@
 // A threadgroup takes a tile, and each of its SIMD-groups every so many rows of the mask under it.
 template <class Channel>
 kernel void mark_tiles(constant tbc_mark_parameters &p, device uint *flags, texture2d<Channel, access::read> mask,
-                       uint2 tile [[threadgroup_position_in_grid]], uint simdgroup [[simdgroup_index_in_threadgroup]],
+                       uint2 group [[threadgroup_position_in_grid]], uint simdgroup [[simdgroup_index_in_threadgroup]],
                        uint lane [[thread_index_in_simdgroup]])
 {
     threadgroup bool seen[32];
+    const uint index = group.y * TBC_MARKED_ACROSS + group.x;
+    const uint2 tile(index % p.tiling.columns, index / p.tiling.columns);
+    if (tile.y >= p.tiling.rows)
+        return;
     const uint2 image(p.tiling.width, p.tiling.height), tile_size(p.tiling.tile_width, p.tiling.tile_height);
     const ulong2 mask_size(mask.get_width(), mask.get_height());
     const uint2 low = uint2(ulong2(tile * tile_size) * mask_size / ulong2(image));
@@ -28,7 +32,7 @@ kernel void mark_tiles(constant tbc_mark_parameters &p, device uint *flags, text
     threadgroup_barrier(mem_flags::mem_threadgroup);
     busy = simd_any(lane < simdgroups && seen[lane]);
     if (simdgroup == 0 && lane == 0)
-        flags[tile.y * p.tiling.columns + tile.x] = busy;
+        flags[index] = busy;
 }
 
 // One threadgroup writes the box's origin, and then its threadgroup counts.

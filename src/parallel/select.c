@@ -44,27 +44,23 @@ static tbc_selection read_selection(tbc_call *call, const tbc_select_desc *desc,
     if (desc->records.buffer) {
         s.source_records = tbc_call_input(call, "source_records", desc->source_records, s.count.most, record_size);
         s.records = tbc_call_output(call, "records", desc->records, capacity, record_size);
-        s.record_words = (uint32_t)(record_size / WORD);
+        s.parameters.record_words = (uint32_t)(record_size / WORD);
     }
-    s.options = (weight_size == 1 ? TBC_OPTION_BYTE_FLAGS : 0) | (s.indices.buffer ? TBC_OPTION_OUTPUT : 0);
+    s.parameters.has_indices = s.indices.buffer != NULL;
+    s.options = (weight_size == 1 ? TBC_OPTION_BYTE_FLAGS : 0) |
+                (s.indices.buffer && !s.records.buffer ? TBC_OPTION_OUTPUT : 0);
     return s;
 }
 
 void tbc_compact_step(tbc_call *call, tbc_selection *s)
 {
-    // With few items, small tiles put more of a GPU to work.
-    const uint32_t gpu_rows = s->count.most <= 1 << 14 ? 1 : s->count.most <= 1 << 19 ? 4 : 32;
-    tbc_tunings tunings = {.simdgroups = call->on_gpu ? 8 : 1, .rows = call->on_gpu ? gpu_rows : TBC_MOST_FLAG_ROWS};
-    tunings.options = s->options;
-    tunings.width = s->record_words;
+    const tbc_kernel_choice kernel = tbc_compact_kernel(call->on_gpu, s->options, s->count.most);
     tbc_call_run(call, (tbc_pass){
-                           .file = TBC_KERNELS_SELECT,
-                           .kernel = "compact",
-                           .tunings = tunings,
+                           .kernel = kernel,
                            TBC_PARAMETERS(s->parameters),
                            .count = &s->count,
                            .chain = &s->parameters.chain,
-                           .tile_size = tunings.simdgroups * tunings.rows * TBC_SIMD_WIDTH,
+                           .tile_size = tbc_kernel_tile(&kernel),
                            .arrays = {s->weights, s->indices, s->records, s->source_records, s->work_set},
                        });
 }
@@ -81,14 +77,6 @@ void tbc_compact_sized(tbc_command_buffer *commands, const tbc_select_desc *give
     tbc_call_end(&call);
 }
 
-tbc_pass tbc_search_pass(const tbc_call *call, size_t values)
-{
-    const tbc_tunings tunings = call->on_gpu ? (tbc_tunings){.simdgroups = 8, .rows = 8}
-                                             : (tbc_tunings){.simdgroups = 1, .rows = TBC_SIMD_WIDTH - 1};
-    const size_t groups = tbc_divide_up(values, tunings.simdgroups * tunings.rows * TBC_SIMD_WIDTH);
-    return (tbc_pass){.tunings = tunings, .groups = {TBC_MAX(groups, 1), 1, 1}};
-}
-
 void tbc_expand_sized(tbc_command_buffer *commands, const tbc_select_desc *given, size_t given_size)
 {
     tbc_select_desc desc;
@@ -101,20 +89,18 @@ void tbc_expand_sized(tbc_command_buffer *commands, const tbc_select_desc *given
     const tbc_extent offsets = desc.offsets.buffer ? tbc_call_output(&call, "offsets", desc.offsets, count + 1, WORD)
                                                    : tbc_call_scratch(&call, (count + 1) * WORD);
     if (count)
-        tbc_scan_step(&call, TBC_OPTION_SATURATE | TBC_OPTION_INCLUSIVE, s.count, s.weights,
+        tbc_scan_step(&call, (tbc_scan_kind){.options = TBC_OPTION_SATURATE, .inclusive = true}, s.count, s.weights,
                       tbc_part_of(offsets, WORD, count * WORD), (tbc_extent){0});
 
-    s.parameters.chain.count = s.count.most;
-    const bool writes_items = s.indices.buffer || s.records.buffer;
-    const tbc_pass search = tbc_search_pass(&call, writes_items ? s.parameters.work.capacity : 0);
+    s.parameters.chain.count = tbc_count_for_kernel(s.count);
+    const size_t slots = s.indices.buffer || s.records.buffer ? s.parameters.work.capacity : 0;
+    const tbc_kernel_choice kernel = tbc_plain_kernel(call.on_gpu, TBC_STEP_EXPAND);
     tbc_call_run(&call, (tbc_pass){
-                            .file = TBC_KERNELS_SELECT,
-                            .kernel = "expand",
-                            .tunings = {s.options, search.tunings.simdgroups, search.tunings.rows, s.record_words, 0},
+                            .kernel = kernel,
                             TBC_PARAMETERS(s.parameters),
                             .count = &s.count,
                             .arrays = {offsets, s.indices, s.records, s.source_records, s.work_set},
-                            .groups = search.groups,
+                            .groups = {tbc_divide_up(slots, tbc_kernel_tile(&kernel))},
                         });
     tbc_call_end(&call);
 }
@@ -122,12 +108,9 @@ void tbc_expand_sized(tbc_command_buffer *commands, const tbc_select_desc *given
 void tbc_finish_append_step(tbc_call *call, tbc_extent counter, tbc_work_parameters work, tbc_extent work_set)
 {
     tbc_call_run(call, (tbc_pass){
-                           .file = TBC_KERNELS_SELECT,
-                           .kernel = "finish_append",
+                           .kernel = tbc_plain_kernel(call->on_gpu, TBC_STEP_FINISH_APPEND),
                            TBC_PARAMETERS(work),
                            .arrays = {counter, work_set},
-                           .groups = {1, 1, 1},
-                           .group_size = {1, 1, 1},
                        });
 }
 

@@ -22,20 +22,68 @@ kernel void finish_append(constant tbc_work_parameters &p, device uint *counter,
     *counter = 0;
 }
 
+inline uint nth_set_bit(uint mask, uint n)
+{
+    uint place = 0;
+#pragma unroll
+    for (uint step = 16; step; step /= 2)
+        place += popcount(mask & ((1u << (place + step)) - 1)) <= n ? step : 0;
+    return place;
+}
+
 struct outputs {
     constant tbc_select_parameters &p;
     device uint *indices, *records;
     const device uint *source_records;
 
-    void keep(size_t slot, uint item) const
+    static bool are_only_a_list()
+    {
+        return has(TBC_OPTION_OUTPUT | TBC_OPTION_TILES);
+    }
+
+    void list(size_t slot, uint item) const
     {
         if (has(TBC_OPTION_TILES))
             ((device uint2 *)indices)[slot] =
                 uint2(item % p.tiling.columns * p.tiling.tile_width, item / p.tiling.columns * p.tiling.tile_height);
-        else if (has(TBC_OPTION_OUTPUT))
-            indices[slot] = item;
-        for (uint word = 0; word < width; word++)
-            records[slot * width + word] = source_records[size_t(item) * width + word];
+        else if (are_only_a_list() || p.has_indices)
+            put(indices + slot, item);
+    }
+
+    // The lanes take consecutive words, whatever the size of a record.
+    void copy_records(uint slot, uint count, uint item, uint lane) const
+    {
+        const uint size = p.record_words;
+        device uint *words = records + size_t(slot) * size;
+        uint record = lane / size, word = lane % size;
+        for (size_t done = 0; done < count * size; done += 32) {
+            const uint source = simd_shuffle(item, record % 32);
+            if (record < count)
+                words[done + lane] = source_records[size_t(source) * size + word];
+            word += 32 % size;
+            record += 32 / size + (word >= size);
+            word -= word >= size ? size : 0;
+        }
+    }
+
+    // The first `count` lanes have the items for the slots from `slot` on.
+    void keep(uint slot, uint count, uint item, uint lane) const
+    {
+        count = min(count, subsat(p.work.capacity, slot));
+        if (lane < count)
+            list(size_t(slot) + lane, item);
+        if (!are_only_a_list() && p.record_words)
+            copy_records(slot, count, item, lane);
+    }
+
+    // Keeps those of the 32 items from `first` on that have a bit in `mask`.
+    void keep_marked(uint slot, uint mask, uint first, uint lane) const
+    {
+        const uint own_slot = slot + popcount(mask & ((1u << lane) - 1));
+        if (!are_only_a_list())
+            keep(slot, popcount(mask), first + nth_set_bit(mask, lane), lane);
+        else if ((mask >> lane & 1) && own_slot < p.work.capacity)
+            list(own_slot, first + lane);
     }
 };
 
@@ -48,117 +96,169 @@ inline uint flag_of(const device uchar *flags, size_t item)
 template <bool whole>
 void read_flags(const device uchar *flags, size_t first, uint left, threadgroup uint *masks, uint lane)
 {
-    const uint batch = has(TBC_OPTION_GPU) ? min(rows, 32u) : 4; // Loads that travel together.
-    for (uint row = 0; row < rows; row += batch) {
-        uint flag[32];
-#pragma unroll
-        for (uint i = 0; i < batch; i++)
-            flag[i] = whole || (row + i) * 32 < left ? flag_of(flags, first + (size_t(row) + i) * 32) : 0;
-#pragma unroll
-        for (uint i = 0; i < batch; i++) {
-            const uint mask = votes(flag[i] != 0);
-            if (lane == 0)
-                masks[row + i] = mask;
-        }
-    }
-}
-
-// Each lane writes its own item. Returns the next slot.
-inline uint scatter_row(outputs out, uint mask, uint first, uint slot, uint lane)
-{
-    const uint own_slot = slot + popcount(mask & ((1u << lane) - 1));
-    if ((mask >> lane & 1) && own_slot < out.p.work.capacity)
-        out.keep(own_slot, first + lane);
-    return slot + popcount(mask);
-}
-
-// For each byte, the places of its set bits.
-struct bit_places {
-    uint of[256 * 8];
-
-    constexpr bit_places() : of{}
-    {
-        for (uint byte = 0; byte < 256; byte++)
-            for (uint bit = 0, next = byte * 8; bit < 8; bit++)
-                if (byte >> bit & 1)
-                    of[next++] = bit;
-    }
-};
-constant constexpr bit_places set_bits;
-
-// The same for indices on the CPU, as vectors of eight. What lies past the kept ones is written over later.
-inline uint pack_row(device uint *indices, uint mask, uint first, uint slot, uint lane)
-{
-#pragma unroll
-    for (uint shift = 0; shift < 32; shift += 8) {
-        const uint byte = mask >> shift & 255;
-        if (lane < 8)
-            (indices + slot)[lane] = first + shift + (set_bits.of + byte * 8)[lane];
-        simdgroup_barrier(mem_flags::mem_device);
-        slot += popcount(byte);
-    }
-    return slot;
-}
-
-inline void write_on_cpu(outputs out, const threadgroup uint *masks, uint first, prefix slots, uint lane)
-{
-    const bool packs = has(TBC_OPTION_OUTPUT) && width == 0;
-    const uint end = min(slots.total, out.p.work.capacity);
-    for (uint batch = 0, slot = slots.before; batch < rows; batch += 32)
-        for (uint busy = votes(masks[batch + lane] != 0); busy; busy &= busy - 1) {
-            const uint row = batch + ctz(busy);
-            slot = packs && slot + 32 <= end ? pack_row(out.indices, masks[row], first + row * 32, slot, lane)
-                                             : scatter_row(out, masks[row], first + row * 32, slot, lane);
-        }
-}
-
-inline void write_on_gpu(outputs out, const threadgroup uint *masks, uint first, uint slot, uint lane)
-{
+    uint flag[32];
 #pragma unroll
     for (uint row = 0; row < rows; row++)
-        slot = scatter_row(out, masks[row], first + row * 32, slot, lane);
+        flag[row] = whole || row * 32 < left ? flag_of(flags, first + row * 32) : 0;
+#pragma unroll
+    for (uint row = 0; row < rows; row++) {
+        const uint mask = votes(flag[row] != 0);
+        if (lane == 0)
+            masks[row] = mask;
+    }
 }
 
-kernel void compact(constant tbc_select_parameters &p, constant uint &found, device atomic_ulong *notes,
-                    device atomic_uint *tickets, const device uchar *flags, device uint *indices, device uint *records,
-                    const device uint *source_records, device uint *set, uint group [[threadgroup_position_in_grid]],
-                    uint simdgroup [[simdgroup_index_in_threadgroup]], uint lane [[thread_index_in_simdgroup]])
+kernel void compact_in_registers(constant tbc_select_parameters &p, const device uint *found,
+                                 device atomic_ulong *notes, const device uchar *flags, device uint *indices,
+                                 device uint *records, const device uint *source_records, device uint *set,
+                                 uint group [[threadgroup_position_in_grid]],
+                                 uint simdgroup [[simdgroup_index_in_threadgroup]],
+                                 uint lane [[thread_index_in_simdgroup]])
 {
     alignas(16) threadgroup uint all_masks[TBC_MOST_FLAG_ROWS];
     threadgroup chain_memory shared;
-    const place at = find_place(group, simdgroup, lane, tickets);
-    const uint count = min(p.chain.count, found), last = last_tile(count, simdgroups * rows * 32);
+    const place at = {group, simdgroup, lane};
+    const uint count = count_of(p.chain.count, found), last = last_tile(count, simdgroups * rows * 32);
     if (at.tile > last)
         return;
-    const uint first = (at.tile * simdgroups + at.simdgroup) * rows * 32;
-    threadgroup uint *masks = all_masks + at.simdgroup * rows;
+    const uint first = (at.tile * simdgroups + simdgroup) * rows * 32;
+    threadgroup uint *masks = all_masks + simdgroup * rows;
     if (first + rows * 32 <= count)
         read_flags<true>(flags, size_t(first) + lane, 0, masks, lane);
     else
         read_flags<false>(flags, size_t(first) + lane, subsat(count, first + lane), masks, lane);
     simdgroup_barrier(mem_flags::mem_threadgroup);
-    uint kept = 0;
-    for (uint row = 0; row < rows; row += 32)
-        kept += lane < rows ? popcount(masks[row + lane]) : 0;
-    kept = simd_sum(kept);
+    const uint own_mask = lane < rows ? masks[lane] : 0, kept = simd_sum(popcount(own_mask));
 
     const prefix slots = join_chain(p.chain, notes, at, kept, shared);
-    if (at.tile == last && at.simdgroup == 0 && lane == 0)
+    if (at.tile == last && simdgroup == 0 && lane == 0)
         describe(set, p.work, slots.total);
     const outputs out = {p, indices, records, source_records};
-    if (!has(TBC_OPTION_GPU))
-        write_on_cpu(out, masks, first, slots, lane);
-    else if (kept)
-        write_on_gpu(out, masks, first, slots.before, lane);
+    uint slot = slots.before;
+    const auto keep_row = [&](uint row) {
+        out.keep_marked(slot, masks[row], first + row * 32, lane);
+        slot += popcount(masks[row]);
+    };
+    if (!outputs::are_only_a_list()) {
+        for (uint busy = votes(own_mask != 0); busy; busy &= busy - 1)
+            keep_row(ctz(busy));
+    } else if (kept) {
+#pragma unroll
+        for (uint row = 0; row < rows; row++)
+            keep_row(row);
+    }
+}
+
+// For each byte of a word and each of its values, the places of its set bits in the word.
+struct bit_places {
+    alignas(16) ushort of[4][256 * 8];
+
+    constexpr bit_places() : of{}
+    {
+        for (uint byte = 0; byte < 4; byte++)
+            for (uint value = 0; value < 256; value++)
+                for (uint bit = 0, next = value * 8; bit < 8; bit++)
+                    if (value >> bit & 1)
+                        of[byte][next++] = byte * 8 + bit;
+    }
+};
+constant constexpr bit_places set_bits;
+
+enum { STAGED_ROWS = 8 };
+static_assert(TBC_MOST_FLAG_ROWS * 32 <= 1 << 16, "a ushort counts a tile's items");
+
+// The CPU gathers a tile's kept items here, so that they leave in whole, aligned rows.
+struct stage {
+    outputs out;
+    threadgroup ushort *items; // Counted from `first`. There is room for STAGED_ROWS and two more.
+    uint first, lane, slot;
+    size_t count;
+
+    // In vectors of eight. What lies past the kept ones is written over later.
+    void add(uint mask, ushort row_start)
+    {
+#pragma unroll
+        for (uint byte = 0; byte < 4; byte++) {
+            const size_t value = mask >> 8 * byte & 255;
+            if (lane < 8)
+                (items + count)[lane] = row_start + (set_bits.of[byte] + value * 8)[lane];
+            simdgroup_barrier(mem_flags::mem_threadgroup);
+            count += popcount(value);
+        }
+    }
+
+    void flush(bool all)
+    {
+        size_t done = 0;
+        for (uint room = 32 - size_t(out.indices + slot) / 4 % 32; done + (all ? 1 : room) <= count; room = 32) {
+            const uint size = min(size_t(room), count - done);
+            out.keep(slot, size, first + (items + done)[lane], lane);
+            slot += size;
+            done += size;
+        }
+        count -= done;
+        const ushort left = (items + done)[lane];
+        simdgroup_barrier(mem_flags::mem_threadgroup);
+        if (lane < count)
+            items[lane] = left;
+        simdgroup_barrier(mem_flags::mem_threadgroup);
+    }
+};
+
+// Stages what `masks` says of some rows of one tile while it fills them from another, from `start` on in both. Returns
+// how many flags that one has set.
+template <bool whole>
+uint stage_and_read(thread stage &kept, stretch own, stretch next, size_t start, const device uchar *flags,
+                    threadgroup uint *masks)
+{
+    uint set = 0;
+    for (size_t item = start; item < start + STAGED_ROWS * 32; item += 32, masks++) {
+        fetch_ahead(flags + (next.first + item) * (has(TBC_OPTION_BYTE_FLAGS) ? 1 : 4));
+        const bool exists = whole || item + kept.lane < next.size;
+        const uint next_mask = votes(exists && flag_of(flags, next.first + item + kept.lane) != 0);
+        const uint mask = item < own.size ? *masks : 0;
+        simdgroup_barrier(mem_flags::mem_threadgroup);
+        if (kept.lane == 0)
+            *masks = next_mask;
+        set += popcount(next_mask);
+        if (mask)
+            kept.add(mask, item);
+    }
+    return set;
+}
+
+kernel void compact_in_cache(constant tbc_select_parameters &p, const device uint *found, device atomic_ulong *notes,
+                             device atomic_uint *tickets, const device uchar *flags, device uint *indices,
+                             device uint *records, const device uint *source_records, device uint *set,
+                             uint lane [[thread_index_in_simdgroup]])
+{
+    threadgroup uint masks[2][TBC_MOST_FLAG_ROWS];
+    threadgroup ushort staged[(STAGED_ROWS + 2) * 32];
+    threadgroup chain_memory shared;
+    const outputs out = {p, indices, records, source_records};
+    const auto step = [&](stretch own, prefix slots, stretch next, uint turn) {
+        stage kept = {out, staged, uint(own.first), lane, slots.before, 0};
+        uint set = 0;
+        for (size_t start = 0; start < max(own.size, next.size); start += STAGED_ROWS * 32) {
+            const size_t end = start + STAGED_ROWS * 32;
+            threadgroup uint *row_masks = masks[turn] + start / 32;
+            set += end <= next.size ? stage_and_read<true>(kept, own, next, start, flags, row_masks)
+                                    : stage_and_read<false>(kept, own, next, start, flags, row_masks);
+            kept.flush(end >= own.size);
+        }
+        return set;
+    };
+    draw_tiles(p.chain, count_of(p.chain.count, found), notes, tickets, lane, shared, step,
+               [&](uint wanted) { describe(set, p.work, wanted); });
 }
 
 // Threads share out the output, so one huge weight costs no more than many small ones. offsets[0] is written here.
-kernel void expand(constant tbc_select_parameters &p, constant uint &found, device uint *offsets, device uint *indices,
-                   device uint *records, const device uint *source_records, device uint *set,
+kernel void expand(constant tbc_select_parameters &p, const device uint *found, device uint *offsets,
+                   device uint *indices, device uint *records, const device uint *source_records, device uint *set,
                    uint group [[threadgroup_position_in_grid]], uint simdgroup [[simdgroup_index_in_threadgroup]],
                    uint lane [[thread_index_in_simdgroup]])
 {
-    const uint count = min(p.chain.count, found), wanted = count ? offsets[count] : 0;
+    const uint count = count_of(p.chain.count, found), wanted = count ? offsets[count] : 0;
     const uint first = (group * simdgroups + simdgroup) * rows * 32, end = min(wanted, p.work.capacity);
     if (first == 0 && lane == 0) {
         offsets[0] = 0;
@@ -169,9 +269,7 @@ kernel void expand(constant tbc_select_parameters &p, constant uint &found, devi
     const outputs out = {p, indices, records, source_records};
     const search items(offsets + 1, count, first + 1, lane);
     for (uint row = 0; row < rows; row++) {
-        const uint item = items.in_row(row);
-        const size_t slot = size_t(first + row * 32) + lane;
-        if (slot < end)
-            out.keep(slot, item);
+        const uint slot = first + row * 32;
+        out.keep(slot, min(subsat(end, slot), 32u), items.in_row(row), lane);
     }
 }

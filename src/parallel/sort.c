@@ -5,7 +5,7 @@ enum { WORD = sizeof(uint32_t), SHORTEST_CPU_TILE = 1 << 15, CPU_TILES_PER_CORE 
 typedef struct sorter {
     tbc_call *call;
     tbc_count count;
-    tbc_tunings tunings;
+    uint32_t options;
     tbc_sort_parameters parameters;
     tbc_extent counts;
 } sorter;
@@ -15,28 +15,25 @@ static void sort_by_digit(const sorter *s, tbc_pairs from, tbc_pairs to)
     tbc_call *call = s->call;
     const uint32_t counted = (s->parameters.mask + 1) * s->parameters.tiles;
     const tbc_extent counts = tbc_part_of(s->counts, 0, (size_t)counted * WORD);
-    tbc_pass pass = {
-        .file = TBC_KERNELS_SORT,
-        .kernel = call->on_gpu ? "count_digits" : "count_in_turn",
-        .tunings = {.options = s->tunings.options, .rows = s->tunings.rows},
-        TBC_PARAMETERS(s->parameters),
-        .count = &s->count,
-        .arrays = {from.keys, counts},
-        .groups = {s->parameters.tiles, 1, 1},
-        .group_size = {call->on_gpu ? TBC_SORT_SIMDGROUPS * TBC_SIMD_WIDTH : 1, 1, 1},
-    };
-    tbc_call_run(call, pass);
-    tbc_scan_step(call, 0, (tbc_count){.most = counted}, counts, counts, (tbc_extent){0});
+    tbc_call_run(call, (tbc_pass){
+                           .kernel = tbc_count_digits_kernel(call->on_gpu, s->options),
+                           TBC_PARAMETERS(s->parameters),
+                           .count = &s->count,
+                           .arrays = {from.keys, counts},
+                           .groups = {s->parameters.tiles},
+                       });
+    tbc_scan_step(call, (tbc_scan_kind){0}, (tbc_count){.most = counted}, counts, counts, (tbc_extent){0});
 
-    pass.kernel = call->on_gpu ? "move_through_tile" : "move_in_turn";
-    pass.tunings = s->tunings;
-    pass.tunings.options |= to.keys.buffer ? TBC_OPTION_OUTPUT : 0;
+    uint32_t options = s->options | (to.keys.buffer ? TBC_OPTION_OUTPUT : 0);
     if (to.values.buffer)
-        pass.tunings.options |= TBC_OPTION_VALUES | (from.values.buffer ? 0 : TBC_OPTION_NUMBERED);
-    const tbc_extent arrays[] = {counts, from.keys, from.values, to.keys, to.values};
-    for (size_t i = 0; i < TBC_COUNT(arrays); i++)
-        pass.arrays[i] = arrays[i];
-    tbc_call_run(call, pass);
+        options |= TBC_OPTION_VALUES | (from.values.buffer ? 0 : TBC_OPTION_NUMBERED);
+    tbc_call_run(call, (tbc_pass){
+                           .kernel = tbc_move_by_digit_kernel(call->on_gpu, options),
+                           TBC_PARAMETERS(s->parameters),
+                           .count = &s->count,
+                           .arrays = {counts, from.keys, from.values, to.keys, to.values},
+                           .groups = {s->parameters.tiles},
+                       });
 }
 
 static bool is_same(tbc_extent a, tbc_extent b)
@@ -47,12 +44,12 @@ static bool is_same(tbc_extent a, tbc_extent b)
 static uint32_t tile_size_of(const sorter *s)
 {
     if (s->call->on_gpu)
-        return s->tunings.rows * TBC_SORT_SIMDGROUPS * TBC_SIMD_WIDTH;
+        return TBC_MOST_SORT_ROWS * TBC_SORT_SIMDGROUPS * TBC_SIMD_WIDTH;
     const uint64_t share = tbc_divide_up(s->count.most, CPU_TILES_PER_CORE * s->call->commands->device->info.cores);
     return (uint32_t)TBC_MAX(share, SHORTEST_CPU_TILE);
 }
 
-void tbc_sort_step(tbc_call *call, uint32_t options, uint32_t key_bits, tbc_count count, tbc_pairs given,
+void tbc_sort_step(tbc_call *call, tbc_scalar type, uint32_t key_bits, tbc_count count, tbc_pairs given,
                    tbc_pairs sorted)
 {
     if (!count.most)
@@ -61,9 +58,14 @@ void tbc_sort_step(tbc_call *call, uint32_t options, uint32_t key_bits, tbc_coun
     uint32_t passes = (uint32_t)tbc_divide_up(key_bits, TBC_DIGIT_BITS);
     passes = in_place ? TBC_MAX(passes, 2) : passes;
     const uint32_t digit_bits = (uint32_t)tbc_divide_up(key_bits, passes);
-    sorter s = {.call = call, .count = count, .tunings.options = options, .parameters.count = count.most};
-    if (call->on_gpu)
-        s.tunings = (tbc_tunings){.options = options, .rows = TBC_MOST_SORT_ROWS};
+    sorter s = {
+        .call = call,
+        .count = count,
+        .options = type == TBC_SCALAR_INT || type == TBC_SCALAR_FLOAT ? TBC_OPTION_FLIP : 0,
+        .parameters = {.count = tbc_count_for_kernel(count),
+                       .flip = 1U << 31,
+                       .negative_flip = type == TBC_SCALAR_FLOAT ? UINT32_MAX : 0},
+    };
     s.parameters.tile_size = tile_size_of(&s);
     s.parameters.tiles = (uint32_t)tbc_divide_up(count.most, s.parameters.tile_size);
 
@@ -95,9 +97,11 @@ void tbc_sort_sized(tbc_command_buffer *commands, const tbc_sort_desc *given, si
     tbc_call call;
     if (!tbc_call_begin(&call, commands, "tbc_sort", &desc, sizeof desc, given, given_size))
         return;
-    const uint32_t options = tbc_call_type_options(&call, desc.type), key_bits = desc.key_bits ? desc.key_bits : 32;
+    tbc_call_check_type(&call, desc.type);
+    const uint32_t key_bits = desc.key_bits ? desc.key_bits : 32;
     const tbc_count count = tbc_call_count(&call, desc.count, desc.count_from);
-    tbc_call_require(&call, key_bits == 32 || (key_bits < 32 && !options),
+    tbc_call_require(&call,
+                     key_bits == 32 || (key_bits < 32 && desc.type != TBC_SCALAR_INT && desc.type != TBC_SCALAR_FLOAT),
                      "`key_bits` is %u, but must be 32, or for unsigned keys less", key_bits);
     tbc_call_require(&call, desc.sorted_keys.buffer || desc.sorted_values.buffer || !desc.count,
                      "there is nothing to write; give `sorted_keys`, `sorted_values` or both");
@@ -111,6 +115,6 @@ void tbc_sort_sized(tbc_command_buffer *commands, const tbc_sort_desc *given, si
     to.values = desc.values.buffer ? tbc_call_output_over(&call, "sorted_values", desc.sorted_values, from.values)
                                    : tbc_call_output(&call, "sorted_values", desc.sorted_values, count.most, WORD);
     if (tbc_call_is_well(&call))
-        tbc_sort_step(&call, options, key_bits, count, from, to);
+        tbc_sort_step(&call, desc.type, key_bits, count, from, to);
     tbc_call_end(&call);
 }

@@ -2,18 +2,16 @@
 
 inline uint digit_of(uint key, constant tbc_sort_parameters &p)
 {
-    const uint flipped = has(TBC_OPTION_FLOAT)    ? uint(int(key) >> 31) | 1u << 31
-                         : has(TBC_OPTION_SIGNED) ? 1u << 31
-                                                  : 0;
+    const uint flipped = has(TBC_OPTION_FLIP) ? (uint(int(key) >> 31) & p.negative_flip) | p.flip : 0;
     return (key ^ flipped) >> p.shift & p.mask;
 }
 
-kernel void count_digits(constant tbc_sort_parameters &p, constant uint &found, const device uint *keys,
+kernel void count_digits(constant tbc_sort_parameters &p, const device uint *found, const device uint *keys,
                          device uint *counts, uint tile [[threadgroup_position_in_grid]],
                          uint thread_index [[thread_index_in_threadgroup]])
 {
     threadgroup atomic_uint tally[1 << TBC_DIGIT_BITS];
-    const uint count = min(p.count, found), threads = TBC_SORT_SIMDGROUPS * 32;
+    const uint count = count_of(p.count, found), threads = TBC_SORT_SIMDGROUPS * 32;
     const uint first = tile * rows * threads + thread_index;
     const uint left = subsat(count, first);
     uint own[TBC_MOST_SORT_ROWS];
@@ -74,16 +72,16 @@ inline uint place_digits(threadgroup ushort *tallies, threadgroup uint *sums, ui
 
 // A tile is sorted in threadgroup memory first, so that neighbouring threads write neighbouring items. `volatile` keeps
 // all the loads at the start, where they travel together.
-kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &found, const volatile device uint *starts,
-                              const volatile device uint *keys, const volatile device uint *values,
-                              device uint *moved_keys, device uint *moved_values,
+kernel void move_through_tile(constant tbc_sort_parameters &p, const device uint *found,
+                              const volatile device uint *starts, const volatile device uint *keys,
+                              const volatile device uint *values, device uint *moved_keys, device uint *moved_values,
                               uint tile [[threadgroup_position_in_grid]],
                               uint simdgroup [[simdgroup_index_in_threadgroup]],
                               uint lane [[thread_index_in_simdgroup]])
 {
     threadgroup uint staged[TBC_MOST_SORT_ROWS * SORT_THREADS], shifts[DIGITS], sums[TBC_SORT_SIMDGROUPS];
     threadgroup ushort tallies[TBC_SORT_SIMDGROUPS * DIGITS];
-    const uint count = min(p.count, found), tile_start = tile * rows * SORT_THREADS, own = simdgroup * 32 + lane;
+    const uint count = count_of(p.count, found), tile_start = tile * rows * SORT_THREADS, own = simdgroup * 32 + lane;
     if (tile_start >= count)
         return;
     const uint first = tile_start + simdgroup * rows * 32 + lane, left = subsat(count, first);
@@ -93,7 +91,7 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
     threadgroup atomic_uint *lanes = (threadgroup atomic_uint *)staged + simdgroup * DIGITS;
 
     // Items past the end take the greatest key, and so stay past the end.
-    const uint greatest = has(TBC_OPTION_FLOAT | TBC_OPTION_SIGNED) ? 0x7FFFFFFF : ~0u;
+    const uint greatest = has(TBC_OPTION_FLIP) ? 0x7FFFFFFF : ~0u;
     uint items[TBC_MOST_SORT_ROWS], carried[TBC_MOST_SORT_ROWS], places[TBC_MOST_SORT_ROWS];
 #pragma unroll
     for (uint row = 0; row < rows; row++)
@@ -144,11 +142,11 @@ kernel void move_through_tile(constant tbc_sort_parameters &p, constant uint &fo
 
 // The CPU has no gain from lanes in scattered writes, so there a threadgroup is one thread, and its tile is long.
 
-kernel void count_in_turn(constant tbc_sort_parameters &p, constant uint &found, const device uint *keys,
+kernel void count_in_turn(constant tbc_sort_parameters &p, const device uint *found, const device uint *keys,
                           device uint *counts, uint tile [[threadgroup_position_in_grid]])
 {
     threadgroup uint tally[1 << TBC_DIGIT_BITS];
-    const uint end = min((tile + 1) * p.tile_size, min(p.count, found));
+    const uint end = min((tile + 1) * p.tile_size, count_of(p.count, found));
     for (uint digit = 0; digit <= p.mask; digit++)
         tally[digit] = 0;
     for (size_t i = tile * p.tile_size; i < end; i++)
@@ -157,12 +155,12 @@ kernel void count_in_turn(constant tbc_sort_parameters &p, constant uint &found,
         counts[digit * p.tiles + tile] = tally[digit];
 }
 
-kernel void move_in_turn(constant tbc_sort_parameters &p, constant uint &found, const device uint *starts,
+kernel void move_in_turn(constant tbc_sort_parameters &p, const device uint *found, const device uint *starts,
                          const device uint *keys, const device uint *values, device uint *moved_keys,
                          device uint *moved_values, uint tile [[threadgroup_position_in_grid]])
 {
     threadgroup uint next[1 << TBC_DIGIT_BITS];
-    const uint end = min((tile + 1) * p.tile_size, min(p.count, found));
+    const uint end = min((tile + 1) * p.tile_size, count_of(p.count, found));
     for (uint digit = 0; digit <= p.mask; digit++)
         next[digit] = starts[digit * p.tiles + tile];
     for (size_t i = tile * p.tile_size; i < end; i++) {

@@ -3,30 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/embed.h"
+#include "parallel/library.h"
+#include "runtime/archive.h"
 #include "runtime/queue.h"
 #include "tombac/parallel.h"
 
-TBC_EMBED(tbc_parallel_parameters, "parallel/parameters.h");
-TBC_EMBED(tbc_parallel_common, "parallel/common.metal");
-TBC_EMBED(tbc_scan_source, "parallel/scan.metal");
-TBC_EMBED(tbc_select_source, "parallel/select.metal");
-TBC_EMBED(tbc_sort_source, "parallel/sort.metal");
-TBC_EMBED(tbc_regions_source, "parallel/regions.metal");
-TBC_EMBED(tbc_bins_source, "parallel/bins.metal");
-TBC_EMBED(tbc_blur_source, "parallel/blur.metal");
-
-static const struct {
-    const char *name, *text;
-} files[TBC_KERNEL_FILES] = {
-    [TBC_KERNELS_SCAN] = {"scan.metal", tbc_scan_source}, [TBC_KERNELS_SELECT] = {"select.metal", tbc_select_source},
-    [TBC_KERNELS_SORT] = {"sort.metal", tbc_sort_source}, [TBC_KERNELS_REGIONS] = {"regions.metal", tbc_regions_source},
-    [TBC_KERNELS_BINS] = {"bins.metal", tbc_bins_source}, [TBC_KERNELS_BLUR] = {"blur.metal", tbc_blur_source},
-};
-
 typedef struct kept_pipeline {
     struct kept_pipeline *next;
-    tbc_tunings tunings;
+    tbc_kernel_choice kernel;
     tbc_compute_pipeline *pipeline;
 } kept_pipeline;
 
@@ -35,8 +19,8 @@ struct tbc_toolbox {
     tbc_device *device; // The queue keeps it.
     _Atomic(void *) plan;
     pthread_mutex_t lock; // For the rest.
-    tbc_library *libraries[TBC_KERNEL_FILES];
-    kept_pipeline *pipelines[TBC_KERNEL_FILES];
+    tbc_library *libraries[TBC_KERNEL_FILE_COUNT];
+    kept_pipeline *pipelines[TBC_KERNEL_FILE_COUNT];
     tbc_buffer *scratch[TBC_SCRATCH_SLOTS];
     uint32_t last_tag;
 };
@@ -60,7 +44,7 @@ static void destroy(void *object)
 {
     tbc_toolbox *toolbox = object;
     empty(toolbox);
-    for (int file = 0; file < TBC_KERNEL_FILES; file++) {
+    for (int file = 0; file < TBC_KERNEL_FILE_COUNT; file++) {
         for (kept_pipeline *kept = toolbox->pipelines[file], *next; kept; kept = next) {
             next = kept->next;
             tbc_release(kept->pipeline);
@@ -93,49 +77,29 @@ void tbc_queue_release_scratch(tbc_queue *queue)
         tbc_release(atomic_exchange(&queue->render_scratch, NULL));
 }
 
-static tbc_library *library_of(tbc_toolbox *toolbox, tbc_kernel_file file, tbc_error **err)
+static tbc_compute_pipeline *build(tbc_toolbox *toolbox, const tbc_kernel_choice *kernel, tbc_error **err)
 {
-    if (toolbox->libraries[file])
-        return toolbox->libraries[file];
-    tbc_text source = {0};
-    tbc_text_format(&source, "%s#line 1 \"common.metal\"\n%s#line 1 \"%s\"\n%s", tbc_parallel_parameters,
-                    tbc_parallel_common, files[file].name, files[file].text);
-    const tbc_library_desc desc = {.source = source.data, .source_name = "parameters.h", .label = files[file].name};
-    if (!source.failed || tbc_fail_memory(err))
-        toolbox->libraries[file] = tbc_library_create(&desc, err);
-    tbc_text_free(&source);
-    return toolbox->libraries[file];
-}
-
-static tbc_compute_pipeline *build(tbc_toolbox *toolbox, tbc_kernel_file file, const char *name, tbc_tunings tunings,
-                                   tbc_error **err)
-{
-    const uint32_t values[TBC_TUNINGS] = {tunings.options, tunings.simdgroups, tunings.rows, tunings.width,
-                                          tunings.stride};
-    tbc_constants *constants = tbc_constants_create();
-    for (uint32_t i = 0; i < TBC_TUNINGS; i++)
-        tbc_constants_set(constants, i, TBC_SCALAR_UINT, 1, &values[i]);
-    const tbc_compute_pipeline_desc desc = {
-        .library = library_of(toolbox, file, err), .name = name, .constants = constants};
-    tbc_compute_pipeline *pipeline = desc.library ? tbc_compute_pipeline_create(toolbox->device, &desc, err) : NULL;
-    tbc_constants_release(constants);
+    tbc_library **library = &toolbox->libraries[kernel->file];
+    *library = *library ? *library : tbc_kernel_file_open(kernel->file, err);
+    const tbc_compute_pipeline_desc desc = {.function = *library ? tbc_kernel_function(*library, kernel, err) : NULL};
+    tbc_compute_pipeline *pipeline = desc.function ? tbc_compute_pipeline_create(toolbox->device, &desc, err) : NULL;
+    tbc_release(desc.function);
     kept_pipeline *kept = pipeline ? malloc(sizeof *kept) : NULL;
     if (!kept)
         return tbc_object_finish(pipeline, tbc_fail_memory(err));
-    *kept = (kept_pipeline){toolbox->pipelines[file], tunings, pipeline};
-    toolbox->pipelines[file] = kept;
+    pipeline->built_ahead = tbc_archive_variant(pipeline->function, toolbox->device);
+    *kept = (kept_pipeline){toolbox->pipelines[kernel->file], *kernel, pipeline};
+    toolbox->pipelines[kernel->file] = kept;
     return pipeline;
 }
 
-tbc_compute_pipeline *tbc_toolbox_pipeline(tbc_toolbox *toolbox, tbc_kernel_file file, const char *name,
-                                           tbc_tunings tunings, tbc_error **err)
+tbc_compute_pipeline *tbc_toolbox_pipeline(tbc_toolbox *toolbox, const tbc_kernel_choice *kernel, tbc_error **err)
 {
     pthread_mutex_lock(&toolbox->lock);
-    const kept_pipeline *kept = toolbox->pipelines[file];
-    while (kept && (memcmp(&kept->tunings, &tunings, sizeof tunings) != 0 ||
-                    strcmp(tbc_function_name(kept->pipeline->function), name) != 0))
+    const kept_pipeline *kept = toolbox->pipelines[kernel->file];
+    while (kept && memcmp(&kept->kernel, kernel, sizeof *kernel) != 0)
         kept = kept->next;
-    tbc_compute_pipeline *pipeline = kept ? kept->pipeline : build(toolbox, file, name, tunings, err);
+    tbc_compute_pipeline *pipeline = kept ? kept->pipeline : build(toolbox, kernel, err);
     pthread_mutex_unlock(&toolbox->lock);
     return pipeline;
 }

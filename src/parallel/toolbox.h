@@ -3,23 +3,8 @@
 #ifndef TBC_PARALLEL_TOOLBOX_H
 #define TBC_PARALLEL_TOOLBOX_H
 
-#include "parallel/parameters.h"
+#include "parallel/kernels.h"
 #include "runtime/object.h"
-
-typedef enum tbc_kernel_file {
-    TBC_KERNELS_SCAN,
-    TBC_KERNELS_SELECT,
-    TBC_KERNELS_SORT,
-    TBC_KERNELS_REGIONS,
-    TBC_KERNELS_BINS,
-    TBC_KERNELS_BLUR,
-    TBC_KERNEL_FILES,
-} tbc_kernel_file;
-
-// The function constants, in the order of tbc_tuning.
-typedef struct tbc_tunings {
-    uint32_t options, simdgroups, rows, width, stride;
-} tbc_tunings;
 
 typedef enum tbc_scratch_slot {
     TBC_SCRATCH_SPARE, // Stands in for what is absent.
@@ -32,8 +17,7 @@ typedef enum tbc_scratch_slot {
 typedef struct tbc_toolbox tbc_toolbox;
 
 tbc_toolbox *tbc_toolbox_of(tbc_queue *queue, tbc_error **err); // Borrowed, as are its pipelines.
-tbc_compute_pipeline *tbc_toolbox_pipeline(tbc_toolbox *toolbox, tbc_kernel_file file, const char *name,
-                                           tbc_tunings tunings, tbc_error **err);
+tbc_compute_pipeline *tbc_toolbox_pipeline(tbc_toolbox *toolbox, const tbc_kernel_choice *kernel, tbc_error **err);
 
 // The caller releases these. The second also gives a tag that no note in that buffer bears.
 tbc_buffer *tbc_toolbox_scratch(tbc_toolbox *toolbox, tbc_scratch_slot slot, size_t length, tbc_error **err);

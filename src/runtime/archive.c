@@ -84,11 +84,20 @@ const tbc_reflection *tbc_archive_parse_reflection(const tbc_library *library, c
     return reflection;
 }
 
+static const json_t *built_with(const json_t *built, const json_t *constants)
+{
+    for (size_t i = 0; i < json_array_size(built); i++)
+        if (json_equal(json_object_get(json_array_get(built, i), "constants"), constants))
+            return json_array_get(built, i);
+    return NULL;
+}
+
 bool tbc_archive_resolve(tbc_function *function, tbc_error **err)
 {
     tbc_library *library = function->library;
     const json_t *built = stored(library, function->object.label, "built");
-    if (!json_array_size(built) && !json_array_size(defaults_of(library)))
+    function->built = built_with(built, function->constants);
+    if (function->built || (!json_array_size(built) && !json_array_size(defaults_of(library))))
         return true;
     const tbc_reflection *open = tbc_library_reflect(library, function->object.label, err);
     if (!open)
@@ -98,30 +107,43 @@ bool tbc_archive_resolve(tbc_function *function, tbc_error **err)
     json_decref(all);
     json_decref(function->constants);
     function->constants = reached;
-    for (size_t i = 0; i < json_array_size(built); i++)
-        if (json_equal(json_object_get(json_array_get(built, i), "constants"), reached))
-            function->built = json_array_get(built, i);
+    function->built = built_with(built, reached);
     return reached || tbc_fail_memory(err);
+}
+
+// Of the function's code that runs on `target`, that of the highest rank; and unless it is NULL, of just that variant.
+static const json_t *best_code(const tbc_function *function, const char *target, const tbc_variant *exactly,
+                               tbc_variant *variant)
+{
+    const json_t *list = json_object_get(function->built, "code"), *best = NULL;
+    int best_rank = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        tbc_variant offered;
+        if (!tbc_variant_from_json(json_object_get(json_array_get(list, i), "variant"), &offered))
+            continue;
+        const int rank = tbc_target_rank(offered.target);
+        const bool was_cuda = tbc_variant_is_cuda(&offered);
+        memcpy(offered.target, target, sizeof offered.target);
+        if (was_cuda == tbc_variant_is_cuda(&offered) && rank <= tbc_target_rank(target) && rank > best_rank &&
+            (!exactly || memcmp(&offered, exactly, sizeof offered) == 0)) {
+            best = json_array_get(list, i);
+            best_rank = rank;
+            *variant = offered;
+        }
+    }
+    return best;
 }
 
 const tbc_part *tbc_archive_code(const tbc_function *function, const tbc_variant *variant)
 {
-    const json_t *list = json_object_get(function->built, "code");
-    const char *best = NULL;
-    int best_rank = 0;
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *entry = json_array_get(list, i);
-        tbc_variant offered;
-        if (!tbc_variant_from_json(json_object_get(entry, "variant"), &offered))
-            continue;
-        int rank = tbc_target_rank(offered.target);
-        bool runs =
-            tbc_variant_is_cuda(&offered) == tbc_variant_is_cuda(variant) && rank <= tbc_target_rank(variant->target);
-        memcpy(offered.target, variant->target, sizeof offered.target);
-        if (runs && rank > best_rank && memcmp(&offered, variant, sizeof offered) == 0) {
-            best = json_string_value(json_object_get(entry, "part"));
-            best_rank = rank;
-        }
-    }
-    return best ? tbc_bundle_find(&function->library->contents, best) : NULL;
+    tbc_variant same;
+    const char *part = json_string_value(json_object_get(best_code(function, variant->target, variant, &same), "part"));
+    return part ? tbc_bundle_find(&function->library->contents, part) : NULL;
+}
+
+tbc_variant tbc_archive_variant(const tbc_function *function, const tbc_device *device)
+{
+    tbc_variant variant = {0};
+    best_code(function, device->target, NULL, &variant);
+    return variant;
 }

@@ -1,4 +1,4 @@
-// Reading a .tbclib, whose layout is in docs/formats.md. For any other library these find nothing.
+// Reading and writing a .tbclib, whose layout is in docs/formats.md. For any other library these find nothing.
 #ifndef TBC_RUNTIME_ARCHIVE_H
 #define TBC_RUNTIME_ARCHIVE_H
 
@@ -21,5 +21,17 @@ const tbc_reflection *tbc_archive_parse_reflection(const tbc_library *library, c
 bool tbc_archive_resolve(tbc_function *function, tbc_error **err);
 
 const tbc_part *tbc_archive_code(const tbc_function *function, const tbc_variant *variant); // Or NULL.
+
+// The variant of the best code that the function has for a device, with the device's target. Zeros if it has none.
+tbc_variant tbc_archive_variant(const tbc_function *function, const tbc_device *device);
+
+typedef struct tbc_specialised {
+    tbc_function *function;
+    tbc_variant variant;
+} tbc_specialised;
+
+// Writes a .tbclib with just that code. It is found only by the very same constants.
+bool tbc_archive_write_specialised(tbc_library *library, const char *path, const tbc_specialised *codes, size_t count,
+                                   tbc_error **err);
 
 #endif

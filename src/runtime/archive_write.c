@@ -78,6 +78,14 @@ static bool can_build(const tbc_reflection *open, const json_t *values, tbc_erro
     return true;
 }
 
+static bool add_built(json_t *entry, const tbc_function *function, json_t *constants, json_t *code, tbc_error **err)
+{
+    json_t *built =
+        json_pack("{sO so so sO}", "constants", constants, "reflection", tbc_reflection_to_json(function->reflection),
+                  "traits", tbc_traits_to_json(&function->traits), "code", code);
+    return json_array_append_new(json_object_get(entry, "built"), built) == 0 || tbc_fail_memory(err);
+}
+
 static bool build(writer *out, const char *name, const json_t *values, json_t *entry, tbc_error **err)
 {
     const tbc_reflection *open = tbc_library_reflect(out->library, name, err);
@@ -89,12 +97,7 @@ static bool build(writer *out, const char *name, const json_t *values, json_t *e
     bool ok = function && tbc_function_check_memory(function, err);
     for (size_t i = 0; ok && i < out->variant_count; i++)
         ok = add_code(out, function, &out->variants[i], code, err);
-    if (ok) {
-        json_t *built =
-            json_pack("{sO so so sO}", "constants", reached, "reflection", tbc_reflection_to_json(function->reflection),
-                      "traits", tbc_traits_to_json(&function->traits), "code", code);
-        ok = json_array_append_new(json_object_get(entry, "built"), built) == 0 || tbc_fail_memory(err);
-    }
+    ok = ok && add_built(entry, function, reached, code, err);
     tbc_release(function);
     tbc_release(constants);
     json_decref(code);
@@ -105,7 +108,7 @@ static bool build(writer *out, const char *name, const json_t *values, json_t *e
 static json_t *add_entry(writer *out, const char *list, const char *name, tbc_stage stage, json_t *reflection,
                          tbc_error **err)
 {
-    json_t *entry = json_pack("{so si sO s[]}", "name", tbc_json_from_bytes(name), "stage", stage, "reflection",
+    json_t *entry = json_pack("{so si sO* s[]}", "name", tbc_json_from_bytes(name), "stage", stage, "reflection",
                               reflection, "built");
     if (json_array_append_new(json_object_get(out->archive.json, list), entry) == 0)
         return entry;
@@ -199,17 +202,48 @@ static bool begin(writer *out, tbc_error **err)
     return out->archive.json || tbc_fail_memory(err);
 }
 
+static bool finish(writer *out, bool ok, const char *path, tbc_error **err)
+{
+    tbc_text bytes = {0};
+    ok = ok && tbc_bundle_encode(&out->archive, &bytes, err) && tbc_file_replace(path, bytes.data, bytes.size, err);
+    tbc_text_free(&bytes);
+    tbc_bundle_free(&out->archive);
+    json_decref(out->constants);
+    return ok;
+}
+
 bool tbc_library_write_archive_sized(tbc_library *library, const char *path, const tbc_archive_desc *given,
                                      size_t given_size, tbc_error **err)
 {
     writer out = {.library = library};
-    tbc_text bytes = {0};
     bool ok = tbc_require(library, "the library", err) && tbc_require(path, "the archive's path", err) &&
               tbc_desc_read(&out.desc, sizeof out.desc, given, given_size, err) && choose_targets(&out, err) &&
-              begin(&out, err) && add_functions(&out, err) && add_extras(&out, err) &&
-              tbc_bundle_encode(&out.archive, &bytes, err) && tbc_file_replace(path, bytes.data, bytes.size, err);
-    tbc_text_free(&bytes);
-    tbc_bundle_free(&out.archive);
-    json_decref(out.constants);
-    return ok;
+              begin(&out, err) && add_functions(&out, err) && add_extras(&out, err);
+    return finish(&out, ok, path, err);
+}
+
+// Takes the codes that share the first one's function, and returns how many they are, or 0.
+static size_t add_specialised(writer *out, const tbc_specialised *codes, size_t count, tbc_error **err)
+{
+    tbc_function *function = codes->function;
+    const char *name = function->object.label;
+    json_t *entry = tbc_archive_entry(out->archive.json, name), *code = json_array();
+    entry = entry ? entry : add_entry(out, "functions", name, TBC_STAGE_KERNEL, NULL, err);
+    bool ok = entry != NULL;
+    size_t taken = 0;
+    for (; ok && taken < count && codes[taken].function == function; taken++)
+        ok = add_code(out, function, &codes[taken].variant, code, err);
+    ok = ok && add_built(entry, function, function->constants, code, err);
+    json_decref(code);
+    return ok ? taken : 0;
+}
+
+bool tbc_archive_write_specialised(tbc_library *library, const char *path, const tbc_specialised *codes, size_t count,
+                                   tbc_error **err)
+{
+    writer out = {.library = library};
+    bool ok = begin(&out, err);
+    for (size_t done = 0, taken; ok && done < count; done += taken)
+        ok = (taken = add_specialised(&out, codes + done, count - done, err)) != 0;
+    return finish(&out, ok, path, err);
 }

@@ -99,6 +99,9 @@ struct tbc_compute_pipeline {
     tbc_function *function;
     uint32_t max_threads;
     uint32_t word_count;
+    // The one variant that a kernel of the library's own is built for, or zeros. Such kernels always end, so it also
+    // serves under a time-out.
+    tbc_variant built_ahead;
     atomic_bool generic;  // No more variants are specialised.
     pthread_mutex_t lock; // Held while a variant is built.
     _Atomic(tbc_code *) codes;

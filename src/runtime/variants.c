@@ -101,6 +101,8 @@ static const tbc_code *choose(tbc_compute_pipeline *pipeline, const tbc_variant 
 const tbc_code *tbc_pipeline_code(tbc_compute_pipeline *pipeline, const tbc_variant *wanted, const tbc_variant *needed,
                                   tbc_error **err)
 {
+    if (*pipeline->built_ahead.target && tbc_variant_serves(&pipeline->built_ahead, wanted))
+        wanted = &pipeline->built_ahead;
     const tbc_code *code = find(pipeline, wanted);
     if (code ? !code->state : pipeline->generic)
         code = find(pipeline, needed);

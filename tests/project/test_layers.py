@@ -19,6 +19,7 @@ MAY_INCLUDE = {
     "render": ON_RUNTIME,
     "tune": ON_RUNTIME | {"bind"},
     "check": ON_RUNTIME | {"cpu"},
+    "ahead": ON_RUNTIME | {"cpu", "cuda", "parallel"},
     "cli": {"base"},
 }
 PARTS = sorted(folder.name for folder in (ROOT / "src").iterdir())

@@ -54,6 +54,15 @@ size_t largest_size(void)
     return sizes[size_count() - 1];
 }
 
+size_t huge_size(void)
+{
+    if (!getenv("TOMBAC_TEST_LARGE")) {
+        print_message("needs 12 GiB: set TOMBAC_TEST_LARGE=1\n");
+        skip();
+    }
+    return (size_t)1 << 28;
+}
+
 void seed(uint64_t value)
 {
     state = value;

@@ -32,6 +32,8 @@ void finish(tbc_command_buffer *commands);
 size_t size_count(void);
 size_t size_at(size_t index);
 size_t largest_size(void);
+size_t huge_size(void);                  // 2^28. Skips the test unless it may take that much memory.
+enum { STREAMED_SIZE = (1 << 23) + 77 }; // The CPU writes this much past its caches.
 
 void seed(uint64_t value);
 uint32_t random_word(void);

@@ -81,10 +81,10 @@ TEST(parallel_bins_sort_points_and_find_those_in_a_volume)
     tbc_bins *bins = KEEP(tbc_bins, tbc_bins_create(device, &grid, &error));
     const tbc_bins_info *info = tbc_bins_get_info(bins);
     assert_true(info->cells.width == CELLS_X && info->cells.height == CELLS_Y && info->cell_count == CELLS);
-    const size_t counts[] = {grid.capacity, 0, 1, 4097};
+    const size_t counts[] = {grid.capacity, 0, 1, 4097, 300}, strides[] = {3, 3, 3, 4, 11};
     for (size_t trial = 0; trial < COUNT_OF(counts); trial++) {
         seed(trial);
-        const size_t count = counts[trial], stride = trial == 3 ? 4 : 3;
+        const size_t count = counts[trial], stride = strides[trial];
         const array points = random_points(count, stride);
         tbc_command_buffer *commands = new_commands();
         tbc_bins_fill(commands, bins,
@@ -104,7 +104,29 @@ TEST(parallel_bins_sort_points_and_find_those_in_a_volume)
     }
 }
 
-TEST(parallel_bins_dispatch_only_the_cells_that_a_sphere_touches)
+TEST(parallel_bins_take_2_to_the_28_points)
+{
+    const size_t count = huge_size();
+    const array points = new_array(3 * count);
+    for (size_t i = 0; i < points.count; i++)
+        points.words[i] = bits_of(i % 3 ? 0.5F : (float)(i / 3 % 256) + 0.5F);
+    upload(points);
+    const tbc_bins_desc desc = {.capacity = count, .high = {256, 1, 1}, .cell_size = 1};
+    tbc_bins *bins = KEEP(tbc_bins, tbc_bins_create(device, &desc, &error));
+    const array set = new_array(12), order = {tbc_bins_get_info(bins)->order, points.words, count};
+    tbc_command_buffer *commands = new_commands();
+    tbc_bins_fill(commands, bins, &(tbc_points_desc){AT(points, 0), .count = count});
+    tbc_bins_find(commands, bins, &(tbc_find_desc){{.centre = {255, 0.5F, 0.5F}, .radius = 1}, .work_set = AT(set, 0)});
+    finish(commands);
+    tbc_queue_release_scratch(queue);
+    download(order), download(set);
+    assert_int_equal(set.words[1], count / 128);
+    for (size_t i = 0; i < count; i++)
+        if (order.words[i] != i % (count / 256) * 256 + i / (count / 256))
+            fail_msg("entry %zu is wrong", i);
+}
+
+TEST(sparse_bins_dispatch_only_the_cells_that_a_sphere_touches)
 {
     // The device counts five points. The second is in a touched cell, and the third only in the box around the sphere.
     const float points[][3] = {{0, 3, 2}, {0.9F, 3.4F, 2.4F}, {0.9F, 3.9F, 2.9F}, {3, 3, 2}, {NAN, 3, 2}, {0, 3, 2}};

@@ -98,6 +98,18 @@ TEST(parallel_narrow_blur_matches_doubles)
     check_blur(TBC_FORMAT_RGBA32_FLOAT, 130, 30, 0.3, TBC_EDGE_ZERO);
 }
 
+TEST(parallel_blur_matches_doubles_in_every_format)
+{
+    const tbc_pixel_format formats[] = {TBC_FORMAT_R8_UNORM,  TBC_FORMAT_RG8_UNORM,  TBC_FORMAT_RGBA8_UNORM,
+                                        TBC_FORMAT_R16_FLOAT, TBC_FORMAT_RG16_FLOAT, TBC_FORMAT_RGBA16_FLOAT,
+                                        TBC_FORMAT_R32_FLOAT, TBC_FORMAT_RG32_FLOAT, TBC_FORMAT_RGBA32_FLOAT};
+    const double sigmas[] = {0.6, 1.4, 2.4, 4}; // One for each kernel.
+    seed(3);
+    for (size_t format = 0; format < COUNT_OF(formats); format++)
+        for (size_t i = 0; i < COUNT_OF(sigmas); i++)
+            check_blur(formats[format], 290, 37, sigmas[i], (format + i) % 2 ? TBC_EDGE_ZERO : TBC_EDGE_CLAMP);
+}
+
 TEST(parallel_wide_blur_matches_doubles)
 {
     seed(2);
@@ -125,6 +137,10 @@ TEST(parallel_blur_takes_any_finite_sigma_and_refuses_the_rest)
     OK(blurs(a, b, 1e300));
     OK(tbc_texture_read(b, NULL, texels, 0, 0, &error));
     assert_float_equal(texels[1], 2, 1e-5); // All of its weight lies beyond the edges.
+
+    OK(tbc_texture_write(a, NULL, (float[]){1, INFINITY, 3}, 0, 0, &error) && blurs(a, b, 0.11));
+    OK(tbc_texture_read(b, NULL, texels, 0, 0, &error));
+    assert_true(texels[1] == INFINITY);
 
     const tbc_error_code bad = TBC_ERROR_INVALID_ARGUMENT;
     FAILS(blurs(a, b, -1), bad, "`sigma` is -1");

@@ -67,7 +67,7 @@ static void check_regions(tbc_regions *regions, size_t scale, size_t specks)
     assert_box(in_box, left, top, right, bottom);
 }
 
-TEST(parallel_regions_run_each_busy_texel_once)
+TEST(sparse_regions_run_each_busy_texel_once)
 {
     const tbc_regions_desc descs[] = {
         {.width = WIDTH, .height = HEIGHT},
@@ -85,16 +85,16 @@ TEST(parallel_regions_run_each_busy_texel_once)
           TBC_ERROR_INVALID_ARGUMENT, "must divide");
 }
 
-TEST(parallel_regions_stretch_a_small_integer_mask)
+static void check_stretched(tbc_pixel_format format, const void *texels)
 {
     const tbc_regions_desc desc = {.width = 50, .height = 10, .tile_width = 10, .tile_height = 10};
     tbc_regions *regions = KEEP(tbc_regions, tbc_regions_create(device, &desc, &error));
     // The middle texel covers from 16.7 to 33.3, and so touches three tiles.
-    tbc_texture *mask =
-        texture_of((tbc_texture_desc){.format = TBC_FORMAT_R8_UINT, .width = 3, .contents = (uint8_t[]){2, 3, 0}});
+    tbc_texture *mask = texture_of((tbc_texture_desc){.format = format, .width = 3, .contents = texels});
     tbc_command_buffer *commands = new_commands();
     tbc_regions_mark(commands, regions, mask, 0, 2);
     tbc_regions_select(commands, regions);
+    tbc_regions_select_box(commands, regions);
     finish(commands);
     uint32_t tiles[6];
     tbc_work_set set;
@@ -104,7 +104,33 @@ TEST(parallel_regions_stretch_a_small_integer_mask)
     assert_words(set.draw, (uint32_t[]){6, 3, 0, 0, 0}, 5, "the draw");
 }
 
-TEST(parallel_box_around_a_sphere_has_whole_threadgroups)
+TEST(parallel_regions_stretch_a_small_mask_of_any_type)
+{
+    check_stretched(TBC_FORMAT_R8_UINT, (uint8_t[]){2, 3, 0});
+    check_stretched(TBC_FORMAT_R16_SINT, (int16_t[]){2, 3, -9});
+    check_stretched(TBC_FORMAT_R32_FLOAT, (float[]){2, 2.5F, NAN});
+}
+
+TEST(parallel_regions_may_have_very_many_tiles)
+{
+    enum { COLUMNS = 3, ROWS = 200001 };
+    tbc_texture *mask =
+        texture_of((tbc_texture_desc){.format = TBC_FORMAT_R8_UINT, .width = 3, .contents = (uint8_t[]){0, 0, 1}});
+    for (size_t rows = ROWS / 10; rows <= ROWS; rows += ROWS - ROWS / 10) {
+        const tbc_regions_desc desc = {.width = COLUMNS, .height = rows, .tile_width = 1, .tile_height = 1};
+        tbc_regions *regions = KEEP(tbc_regions, tbc_regions_create(device, &desc, &error));
+        tbc_command_buffer *commands = new_commands();
+        tbc_regions_mark(commands, regions, mask, 0, 0);
+        tbc_regions_select(commands, regions);
+        finish(commands);
+        const array tiles = {tbc_regions_get_info(regions)->tiles, host_memory(rows * 8), rows * 2};
+        download(tiles);
+        for (size_t row = 0; row < rows; row++)
+            assert_words(tiles.words + 2 * row, (uint32_t[]){2, row}, 2, "a tile");
+    }
+}
+
+TEST(sparse_box_around_a_sphere_has_whole_threadgroups)
 {
     const struct {
         tbc_volume sphere;

@@ -20,55 +20,90 @@ static uint32_t random_item(const tbc_scan_desc *desc)
     return bits_of(random_word() % 4 ? random_float(-1e6F, 1e6F) : NAN);
 }
 
-// Sizes take turns at being unaligned, in place, and counted on the device.
-static void check_scans(tbc_scan_desc desc, uint32_t identity, bool has_output)
+static uint32_t identity_of(const tbc_scan_desc *desc)
 {
-    const size_t room = largest_size() + 8;
-    array input = new_array(room), output = new_array(room), total = new_array(1), found = new_array(1);
-    uint32_t *wanted = host_memory(room * sizeof *wanted);
+    const bool least = desc->operation == TBC_OPERATOR_MIN;
+    if (desc->operation == TBC_OPERATOR_SUM)
+        return 0;
+    if (desc->type == TBC_SCALAR_FLOAT)
+        return bits_of(least ? INFINITY : -INFINITY);
+    return desc->type == TBC_SCALAR_INT ? (least ? INT32_MAX : (uint32_t)INT32_MIN) : least ? UINT32_MAX : 0;
+}
+
+typedef struct scan_arrays {
+    array input, output, total, found;
+    uint32_t *wanted;
+    size_t most;
+} scan_arrays;
+
+static scan_arrays arrays_for(size_t most)
+{
+    return (scan_arrays){new_array(most + 8),
+                         new_array(most + 8),
+                         new_array(1),
+                         new_array(1),
+                         host_memory((most + 8) * sizeof(uint32_t)),
+                         most};
+}
+
+// Trials take turns at being unaligned, in place, and counted on the device.
+static void check_scan(scan_arrays a, tbc_scan_desc desc, bool has_output, size_t count, size_t trial)
+{
+    seed(trial);
+    const size_t start = trial % 3 == 1;
+    a.input.count = a.output.count = count + 8;
+    const array target = trial % 4 == 2 ? a.input : a.output;
+    for (size_t i = 0; i < a.input.count; i++)
+        a.input.words[i] = a.output.words[i] = a.wanted[i] = random_item(&desc);
+    uint32_t sum = identity_of(&desc);
+    for (size_t i = start; i < start + count; i++) {
+        const uint32_t next = combine(&desc, sum, a.input.words[i]);
+        a.wanted[i] = !has_output ? a.wanted[i] : desc.inclusive ? next : sum;
+        sum = next;
+    }
+    a.found.words[0] = (uint32_t)count;
+    upload(a.input), upload(a.output), upload(a.found);
+    desc.input = AT(a.input, start);
+    desc.output = has_output ? AT(target, start) : (tbc_buffer_ref){0};
+    desc.total = AT(a.total, 0);
+    desc.count = trial % 5 == 3 ? a.most : count;
+    desc.count_from = trial % 5 == 3 ? AT(a.found, 0) : (tbc_buffer_ref){0};
+    tbc_command_buffer *commands = new_commands();
+    tbc_scan(commands, &desc);
+    finish(commands);
+    download(target), download(a.total);
+    assert_words(target.words, a.wanted, count + 8, "the scan");
+    assert_words(a.total.words, &sum, 1, "the total");
+}
+
+TEST(parallel_scans_match_plain_c_at_every_size)
+{
+    const scan_arrays a = arrays_for(largest_size());
     for (size_t trial = 0; trial < size_count(); trial++) {
-        seed(trial);
-        const size_t count = size_at(trial), start = trial % 3 == 1;
-        input.count = output.count = count + 8;
-        const array target = trial % 4 == 2 ? input : output;
-        for (size_t i = 0; i < input.count; i++)
-            input.words[i] = output.words[i] = wanted[i] = random_item(&desc);
-        uint32_t sum = identity;
-        for (size_t i = start; i < start + count; i++) {
-            const uint32_t next = combine(&desc, sum, input.words[i]);
-            wanted[i] = !has_output ? wanted[i] : desc.inclusive ? next : sum;
-            sum = next;
-        }
-        found.words[0] = (uint32_t)count;
-        upload(input), upload(output), upload(found);
-        desc.input = AT(input, start);
-        desc.output = has_output ? AT(target, start) : (tbc_buffer_ref){0};
-        desc.total = AT(total, 0);
-        desc.count = trial % 5 == 3 ? largest_size() : count;
-        desc.count_from = trial % 5 == 3 ? AT(found, 0) : (tbc_buffer_ref){0};
-        tbc_command_buffer *commands = new_commands();
-        tbc_scan(commands, &desc);
-        finish(commands);
-        download(target), download(total);
-        assert_words(target.words, wanted, count + 8, "the scan");
-        assert_words(total.words, &sum, 1, "the total");
+        const size_t count = size_at(trial);
+        check_scan(a, (tbc_scan_desc){0}, true, count, trial);
+        check_scan(a, (tbc_scan_desc){0}, false, count, trial);
+        check_scan(a, (tbc_scan_desc){.type = TBC_SCALAR_FLOAT, .inclusive = true}, true, count, trial);
+        check_scan(a, (tbc_scan_desc){.type = TBC_SCALAR_INT, .operation = TBC_OPERATOR_MAX}, true, count, trial);
     }
 }
 
-TEST(parallel_sums_match_plain_c)
+// Trial 3 has room for the most, and so takes the kernels for large inputs.
+TEST(parallel_scans_match_plain_c_for_every_type_and_operation)
 {
-    check_scans((tbc_scan_desc){0}, 0, true);
-    check_scans((tbc_scan_desc){.type = TBC_SCALAR_INT, .inclusive = true}, 0, true);
-    check_scans((tbc_scan_desc){.type = TBC_SCALAR_FLOAT}, 0, true);
-    check_scans((tbc_scan_desc){0}, 0, false);
-}
-
-TEST(parallel_minima_and_maxima_match_plain_c)
-{
-    check_scans((tbc_scan_desc){.type = TBC_SCALAR_INT, .operation = TBC_OPERATOR_MIN}, INT32_MAX, true);
-    check_scans((tbc_scan_desc){.operation = TBC_OPERATOR_MAX}, 0, false);
-    check_scans((tbc_scan_desc){.type = TBC_SCALAR_FLOAT, .operation = TBC_OPERATOR_MAX, .inclusive = true},
-                bits_of(-INFINITY), true);
+    const tbc_scalar types[] = {TBC_SCALAR_UINT, TBC_SCALAR_INT, TBC_SCALAR_FLOAT};
+    const scan_arrays a = arrays_for(STREAMED_SIZE);
+    for (size_t type = 0; type < COUNT_OF(types); type++)
+        for (int operation = 0; operation <= TBC_OPERATOR_MAX; operation++)
+            for (size_t trial = 1; trial <= 3; trial++) {
+                const size_t count = trial == 1 ? 0 : 70001;
+                tbc_scan_desc desc = {.type = types[type], .operation = operation};
+                check_scan(a, desc, false, count, trial);
+                check_scan(a, desc, true, count, trial);
+                desc.inclusive = true;
+                check_scan(a, desc, true, count, trial);
+            }
+    check_scan(a, (tbc_scan_desc){0}, true, 70001, 13); // Unaligned too.
 }
 
 TEST(parallel_float_scan_is_accurate_and_the_same_on_every_run)
@@ -97,11 +132,7 @@ TEST(parallel_float_scan_is_accurate_and_the_same_on_every_run)
 
 TEST(parallel_scan_and_compaction_take_2_to_the_28_items)
 {
-    if (!getenv("TOMBAC_TEST_LARGE")) {
-        print_message("needs 4 GiB: set TOMBAC_TEST_LARGE=1\n");
-        skip();
-    }
-    const size_t count = (size_t)1 << 28;
+    const size_t count = huge_size();
     const array items = new_array(count), indices = new_array(count), set = new_array(12);
     for (size_t i = 0; i < count; i++)
         items.words[i] = i % 3 == 0;

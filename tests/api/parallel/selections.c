@@ -1,11 +1,11 @@
 // Compaction, expansion and append.
 #include "arrays.h"
 
-enum { RECORD_WORDS = 3, SET_WORDS = sizeof(tbc_work_set) / sizeof(uint32_t) };
+enum { SET_WORDS = sizeof(tbc_work_set) / sizeof(uint32_t) };
 
 typedef struct selection {
-    bool expands, has_records;
-    size_t weight_size;
+    bool expands, lacks_indices;
+    size_t weight_size, record_words, most;
     array weights, source, indices, records, set, found;
     uint32_t *wanted;
 } selection;
@@ -30,25 +30,26 @@ static uint32_t choose_weights(selection *s, size_t trial, size_t count, size_t 
     return chosen;
 }
 
-static void check_selection(selection *s, size_t trial)
+// Trials take turns at being cut, unaligned, and counted on the device.
+static void check_selection(selection *s, size_t count, size_t trial)
 {
     seed(trial);
-    const size_t count = size_at(trial), capacity = trial % 3 == 2 ? count / 3 + 1 : count + 1;
+    const size_t capacity = trial % 3 == 2 ? count / 3 + 1 : count + 1, words = s->record_words, start = trial % 5;
     const uint32_t chosen = choose_weights(s, trial, count, capacity), kept = chosen < capacity ? chosen : capacity;
-    s->indices.count = capacity + 1;
-    s->records.count = (capacity + 1) * RECORD_WORDS;
-    s->indices.words[kept] = s->records.words[(size_t)kept * RECORD_WORDS] = s->wanted[kept] = UNTOUCHED;
+    s->indices.count = start + capacity + 1;
+    s->records.count = capacity * words + 1;
+    s->indices.words[start + kept] = s->records.words[kept * words] = s->wanted[kept] = UNTOUCHED;
     s->found.words[0] = (uint32_t)count;
     upload(s->indices), upload(s->records), upload(s->found);
     const tbc_select_desc desc = {
         .weights = AT(s->weights, 0),
         .weight_size = s->weight_size,
-        .count = trial % 4 == 1 ? largest_size() : count,
+        .count = trial % 4 == 1 ? s->most : count,
         .count_from = trial % 4 == 1 ? AT(s->found, 0) : (tbc_buffer_ref){0},
-        .indices = AT(s->indices, 0),
-        .records = s->has_records ? AT(s->records, 0) : (tbc_buffer_ref){0},
-        .source_records = s->has_records ? AT(s->source, 0) : (tbc_buffer_ref){0},
-        .record_size = RECORD_WORDS * sizeof(uint32_t),
+        .indices = s->lacks_indices ? (tbc_buffer_ref){0} : AT(s->indices, start),
+        .records = words ? AT(s->records, 0) : (tbc_buffer_ref){0},
+        .source_records = words ? AT(s->source, 0) : (tbc_buffer_ref){0},
+        .record_size = words * sizeof(uint32_t),
         .capacity = capacity,
         .work_set = AT(s->set, 0),
         .items_per_group = 64,
@@ -58,35 +59,68 @@ static void check_selection(selection *s, size_t trial)
     finish(commands);
     download(s->indices), download(s->records);
     assert_work_set(s->set, kept, chosen, 64);
-    assert_words(s->indices.words, s->wanted, kept + 1, "the indices");
-    for (size_t i = 0; s->has_records && i < kept; i++)
-        assert_words(s->records.words + i * RECORD_WORDS, s->source.words + (size_t)s->wanted[i] * RECORD_WORDS,
-                     RECORD_WORDS, "a record");
-    assert_int_equal(s->records.words[(size_t)kept * RECORD_WORDS], UNTOUCHED);
+    if (!s->lacks_indices)
+        assert_words(s->indices.words + start, s->wanted, kept + 1, "the indices");
+    for (size_t i = 0; words && i < kept; i++)
+        assert_words(s->records.words + i * words, s->source.words + s->wanted[i] * words, words, "a record");
+    assert_int_equal(s->records.words[kept * words], UNTOUCHED);
 }
 
-static void check_selections(selection s)
+// At every size up to `largest`, with room for `most` items.
+static void check_selections(selection s, size_t largest)
 {
-    const size_t room = largest_size() + 2;
+    s.most = s.most ? s.most : largest;
+    const size_t room = s.most + 8, record_room = room * s.record_words + 1;
     s.weights = new_array(room), s.indices = new_array(room), s.set = new_array(SET_WORDS), s.found = new_array(1);
-    s.source = new_array(room * RECORD_WORDS), s.records = new_array(room * RECORD_WORDS);
+    s.source = new_array(record_room), s.records = new_array(record_room);
     s.wanted = host_memory(room * sizeof *s.wanted);
     for (size_t i = 0; i < s.source.count; i++)
         s.source.words[i] = (uint32_t)i * 7;
     upload(s.source);
-    for (size_t trial = 0; trial < size_count(); trial++)
-        check_selection(&s, trial);
+    for (size_t trial = 0; trial < size_count() && size_at(trial) <= largest; trial++)
+        check_selection(&s, size_at(trial), trial);
 }
 
 TEST(parallel_compaction_matches_plain_c)
 {
-    check_selections((selection){.weight_size = 4});
-    check_selections((selection){.weight_size = 1, .has_records = true});
+    check_selections((selection){.weight_size = 4, .most = STREAMED_SIZE}, largest_size());
+    check_selections((selection){.weight_size = 1, .most = STREAMED_SIZE}, 100000);
+    check_selections((selection){.weight_size = 1, .record_words = 3}, largest_size());
+    check_selections((selection){.weight_size = 4, .lacks_indices = true}, largest_size());
 }
 
 TEST(parallel_expansion_matches_plain_c)
 {
-    check_selections((selection){.expands = true, .weight_size = 4, .has_records = true});
+    check_selections((selection){.expands = true, .weight_size = 4, .record_words = 3}, largest_size());
+    check_selections((selection){.expands = true, .weight_size = 4, .most = STREAMED_SIZE}, 100000);
+}
+
+TEST(parallel_records_may_have_any_size)
+{
+    const size_t sizes[] = {1, 2, 7, 31, 32, 33, 100};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        check_selections(
+            (selection){.expands = i % 2, .lacks_indices = true, .weight_size = 4, .record_words = sizes[i]}, 5000);
+}
+
+TEST(parallel_expansion_takes_2_to_the_28_items)
+{
+    const size_t count = huge_size();
+    const array weights = new_array(count), indices = new_array(count), set = new_array(SET_WORDS);
+    for (size_t i = 0; i < count; i++)
+        weights.words[i] = i % 2 * 2;
+    upload(weights);
+    tbc_command_buffer *commands = new_commands();
+    tbc_expand(commands,
+               &(tbc_select_desc){
+                   .weights = AT(weights, 0), .count = count, .indices = AT(indices, 0), .work_set = AT(set, 0)});
+    finish(commands);
+    tbc_queue_release_scratch(queue);
+    download(indices);
+    assert_work_set(set, count, count, 1);
+    for (size_t i = 0; i < count; i++)
+        if (indices.words[i] != (i | 1))
+            fail_msg("item %zu is wrong", i);
 }
 
 TEST(parallel_expansion_gives_offsets_and_a_draw)
@@ -120,7 +154,7 @@ TEST(parallel_expansion_past_32_bits_is_cut_and_flagged)
     assert_work_set(set, 5, UINT32_MAX, 1);
 }
 
-TEST(parallel_append_keeps_each_item_once)
+TEST(sparse_append_keeps_each_item_once)
 {
     enum { THREADS = 3001, WANTED = 1001 + 1000 * 2 };
     static const char source[] = "#include <tombac/append.h>\n"
