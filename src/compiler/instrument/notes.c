@@ -5,18 +5,6 @@
 
 #include "base/numbers.h"
 #include "compiler/instrument/steps.h"
-#include "format/reflection.h"
-
-// Single constants, such as function constants, must still fold, and single variables must still become registers.
-static bool is_worth_keeping(LLVMValueRef pointer)
-{
-    LLVMValueRef base = tbc_base_pointer(pointer);
-    if (LLVMIsAAllocaInst(base))
-        return tbc_holds_array(LLVMGetAllocatedType(base));
-    if (LLVMIsAGlobalVariable(base) && LLVMIsGlobalConstant(base) && !tbc_holds_array(LLVMGlobalGetValueType(base)))
-        return false;
-    return tbc_space_of(base) != TBC_IR_PRIVATE;
-}
 
 static void note_branch(LLVMValueRef branch)
 {
@@ -31,12 +19,8 @@ static void note_user_code(LLVMValueRef instruction)
 {
     if (LLVMIsAGetElementPtrInst(instruction))
         tbc_guard_member_index(instruction);
-    else if (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction))
-        tbc_set_flag(instruction, TBC_WATCHED);
-    else if (LLVMIsALoadInst(instruction) && is_worth_keeping(LLVMGetOperand(instruction, 0)))
-        LLVMSetVolatile(instruction, true);
-    else if (LLVMIsAMemCpyInst(instruction) && is_worth_keeping(LLVMGetOperand(instruction, 1)))
-        LLVMSetOperand(instruction, 3, LLVMConstAllOnes(LLVMInt1Type()));
+    else if (LLVMIsALoadInst(instruction) || LLVMIsAMemCpyInst(instruction))
+        tbc_keep_load(instruction);
     else if (LLVMIsASwitchInst(instruction) || (LLVMIsABranchInst(instruction) && LLVMIsConditional(instruction)))
         note_branch(instruction);
 }
@@ -101,48 +85,4 @@ void tbc_add_notes(tbc_instrumenter *in)
         TBC_FAST_FUNCTIONS(X)
 #undef X
     }
-}
-
-static uint64_t readable_bytes(LLVMTargetDataRef layout, LLVMValueRef base)
-{
-    if (LLVMIsAAllocaInst(base))
-        return LLVMABISizeOfType(layout, LLVMGetAllocatedType(base));
-    if (LLVMIsAGlobalVariable(base) && LLVMIsGlobalConstant(base))
-        return LLVMABISizeOfType(layout, LLVMGlobalGetValueType(base));
-    unsigned kind = tbc_attribute_kind("dereferenceable");
-    LLVMAttributeRef promise =
-        LLVMIsACallInst(base) ? LLVMGetCallSiteEnumAttribute(base, LLVMAttributeReturnIndex, kind) : NULL;
-    return promise ? LLVMGetEnumAttributeValue(promise) : 0;
-}
-
-bool tbc_is_bound_buffer(const tbc_instrumenter *in, LLVMValueRef pointer)
-{
-    if (!tbc_calls(pointer, TBC_ARGUMENT_ADDRESS))
-        return false;
-    size_t argument = tbc_argument_at_word(in->reflection, (uint32_t)tbc_constant_operand(pointer, 0));
-    return in->reflection->arguments[argument]->kind == TBC_ARGUMENT_BUFFER;
-}
-
-// Lets loads fold and move again where they are aligned and lie at a fixed place in their object. Those in a table, a
-// record or a `constant` reference, whose binding has been validated, then need no call to the checker, unless they
-// give a pointer.
-static void release_if_known(const tbc_instrumenter *in, LLVMValueRef load)
-{
-    uint64_t offset = 0, size = LLVMStoreSizeOfType(in->layout, LLVMTypeOf(load));
-    LLVMValueRef base = tbc_strip_constant_offsets(in->layout, LLVMGetOperand(load, 0), &offset);
-    uint64_t readable = readable_bytes(in->layout, base);
-    if (offset >= readable || size > readable - offset || offset % LLVMGetAlignment(load))
-        return;
-    LLVMSetVolatile(load, false);
-    bool needs_tag = tbc_is_pointer(LLVMTypeOf(load)) && tbc_is_bound_buffer(in, base);
-    if (!LLVMIsAAllocaInst(base) && !needs_tag)
-        tbc_set_invariant(load);
-}
-
-void tbc_release_known_loads(const tbc_instrumenter *in)
-{
-    tbc_values instructions = tbc_module_instructions(in->kernel->module);
-    TBC_EACH (load, instructions)
-        if (LLVMIsALoadInst(*load))
-            release_if_known(in, *load);
 }

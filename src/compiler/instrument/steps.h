@@ -29,8 +29,10 @@ typedef struct tbc_instrumenter {
     uint32_t join_count;
 } tbc_instrumenter;
 
-// notes.c
-void tbc_add_notes(tbc_instrumenter *in);
+void tbc_add_notes(tbc_instrumenter *in); // notes.c
+
+// loads.c
+void tbc_keep_load(LLVMValueRef load_or_copy);
 bool tbc_is_bound_buffer(const tbc_instrumenter *in, LLVMValueRef pointer);
 void tbc_release_known_loads(const tbc_instrumenter *in);
 

@@ -82,6 +82,24 @@ kernel void members(constant Filter &f, const device Filter *long_one, const dev
     const float dropped = unread[i]; // <- out-of-bounds
 }
 
+// Unrolling leaves only constant indices.
+// check out=zeros:4 --threads 1
+kernel void unrolled(device float *out)
+{
+    const float own[3] = {1, 2, 3};
+    float filled[3];
+    float3x3 m(1);
+    threadgroup float shared[2][2];
+    for (int k = 0; k <= 3; k++) {
+        out[0] += weights[k + 1]; // <- out-of-bounds
+        out[1] += own[k]; // <- out-of-bounds
+        filled[k] = k; // <- out-of-bounds
+        shared[k / 2][k % 2 - 1] = k; // <- out-of-bounds
+    }
+    out[2] = filled[2] + shared[1][0];
+    out[3] = m[uint(out[2]) - 2].x; // <- out-of-bounds
+}
+
 // One buffer's overrun may land in another.
 // check links.far=zeros:8 out=zeros:1024 --threads 1024
 kernel void far_away(constant Links &links, device float *out, uint i [[thread_position_in_grid]])

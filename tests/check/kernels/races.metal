@@ -173,6 +173,19 @@ kernel void parts(device Cell *cells, device float4 *vectors, device ulong4 *wid
     }
 }
 
+// check in=random:64 out=zeros:1 --groups 1 --group-size 64
+kernel void in_step(const device float *in, device float *out, uint i [[thread_position_in_grid]])
+{
+    threadgroup float sums[64];
+    volatile threadgroup float *shared = sums;
+    sums[i] = in[i];
+    threadgroup_barrier(mem_flags::mem_threadgroup);
+    for (uint step = 32; step && i < 32; step /= 2)
+        shared[i] += shared[i + step]; // <- race?
+    if (i == 0)
+        *out = sums[0];
+}
+
 struct Output {
     device float *data;
 };
