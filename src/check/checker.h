@@ -34,8 +34,8 @@ bool tbc_regions_find(tbc_checker *checker, uint64_t address, tbc_object_kind pr
 bool tbc_baseline_load(tbc_checker *checker, const char *path, tbc_error **err);
 bool tbc_checker_accepts(const tbc_checker *checker, const tbc_finding *finding);
 
-// findings.c. Copies the finding, unless it is accepted. `other` is the other party of a race, or NULL. A finding that
-// must fail its command buffer, or lack of memory, goes to `err`.
+// findings.c. Copies the finding, unless it is accepted. `other` is a second place for it, as a race has, or NULL. A
+// finding that must fail its command buffer, or lack of memory, goes to `err`.
 void tbc_checker_add(tbc_checker *checker, const tbc_finding *finding, const tbc_diagnostic *other, tbc_error **err);
 
 // export.c

@@ -15,7 +15,7 @@ typedef struct description {
     tbc_text message, cure;
     tbc_diagnostic notes[MOST_NOTES];
     size_t note_count;
-    const tbc_diagnostic *other; // The note that shows the other party of a race.
+    const tbc_diagnostic *other; // The note that shows the finding's other place, such as that of a race.
 } description;
 
 #define SAY(d, ...) tbc_text_format(&(d)->message, __VA_ARGS__)
@@ -308,6 +308,8 @@ static void describe_unsound_value(description *d)
     }
     if (use->place != incident->site->place)
         add_note(d, d->watch->running->plan, use->place, "it is %s here", fate);
+    if (!stands_at_use && origin->kind == TBC_SITE_VARIABLE && use->place != origin->place)
+        d->other = &d->notes[d->note_count - 1]; // A baseline may name either line.
 }
 
 static void describe_divergence(description *d)
