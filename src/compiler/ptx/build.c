@@ -41,18 +41,3 @@ LLVMValueRef tbc_ptx_assembly(LLVMBuilderRef builder, LLVMTypeRef result, const 
     tbc_add_attribute(call, LLVMAttributeFunctionIndex, "convergent", 0);
     return call;
 }
-
-bool tbc_ptx_is_plain_load(LLVMValueRef value)
-{
-    return tbc_is_plain_load(value);
-}
-
-LLVMValueRef tbc_ptx_bool(bool value)
-{
-    return tbc_i1(value);
-}
-
-LLVMValueRef tbc_ptx_offset(LLVMBuilderRef builder, LLVMValueRef pointer, LLVMValueRef bytes)
-{
-    return LLVMBuildInBoundsGEP2(builder, LLVMInt8Type(), pointer, &bytes, 1, "");
-}

@@ -81,8 +81,8 @@ static void refuse_unknown_calls(const tbc_ptx *ptx)
 static void check_threadgroup_memory(const tbc_ptx *ptx)
 {
     unsigned long long bytes = 0;
-    for (LLVMValueRef global = LLVMGetFirstGlobal(ptx->module); global; global = LLVMGetNextGlobal(global))
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == TBC_IR_THREADGROUP)
+    TBC_EACH_GLOBAL (global, ptx->module)
+        if (tbc_space_of(global) == TBC_IR_THREADGROUP)
             bytes += LLVMABISizeOfType(LLVMGetModuleDataLayout(ptx->module), LLVMGlobalGetValueType(global));
     if (bytes > TBC_MAX_THREADGROUP_BYTES)
         tbc_refuse(ptx->function, "threadgroup variables take %llu bytes, but the limit is %d", bytes,

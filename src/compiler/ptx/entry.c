@@ -24,7 +24,7 @@ static void declare_entry(tbc_ptx *ptx)
 {
     const tbc_variant *variant = ptx->variant;
     size_t size = tbc_cuda_carried_offset(variant, ptx->kernel->word_count, variant->carried_count);
-    LLVMTypeRef pointer = LLVMPointerType(LLVMInt8Type(), 0);
+    LLVMTypeRef pointer = tbc_pointer_in(TBC_IR_PRIVATE);
     ptx->function =
         LLVMAddFunction(ptx->module, TBC_KERNEL_SYMBOL, LLVMFunctionType(LLVMVoidType(), &pointer, 1, false));
     LLVMAddAttributeAtIndex(ptx->function, 1,
@@ -49,7 +49,7 @@ static LLVMValueRef axis_of(const entry *e, size_t offset, int axis)
 
 static LLVMValueRef address_at(const tbc_ptx *ptx, LLVMBuilderRef builder, size_t offset)
 {
-    return tbc_ptx_parameter(ptx, builder, LLVMPointerType(LLVMInt8Type(), TBC_IR_DEVICE), offset);
+    return tbc_ptx_parameter(ptx, builder, tbc_pointer_in(TBC_IR_DEVICE), offset);
 }
 
 static void read_sizes(entry *e)
@@ -98,10 +98,10 @@ static void read_indirect_counts(entry *e)
     LLVMValueRef *builtins = e->positions.builtins, read[3];
     LLVMValueRef address = address_at(e->ptx, e->builder, BLOCK_FIELD(indirect));
     LLVMValueRef indirect =
-        variant->indirect && variant->whole_groups ? tbc_ptx_bool(true) : LLVMBuildIsNotNull(e->builder, address, "");
+        variant->indirect && variant->whole_groups ? tbc_i1(true) : LLVMBuildIsNotNull(e->builder, address, "");
     LLVMBasicBlockRef after = begin_if(e, indirect);
     for (int axis = 0; axis < 3; axis++) {
-        LLVMValueRef field = tbc_ptx_offset(e->builder, address, tbc_i64(axis * sizeof(uint32_t)));
+        LLVMValueRef field = tbc_offset_pointer(e->builder, address, axis * sizeof(uint32_t));
         read[axis] = LLVMBuildLoad2(e->builder, LLVMInt32Type(), field, "");
         tbc_set_invariant(read[axis]);
     }
@@ -122,7 +122,7 @@ static LLVMValueRef widen(const entry *e, LLVMValueRef value)
 // Whether a special register stands in that relation to the threadgroup count on every axis.
 static LLVMValueRef on_all_axes(const entry *e, const char *name, LLVMIntPredicate relation)
 {
-    LLVMValueRef holds = tbc_ptx_bool(true);
+    LLVMValueRef holds = tbc_i1(true);
     for (int axis = 0; axis < 3; axis++) {
         LLVMValueRef count = e->positions.builtins[TBC_BUILTIN_GROUP_COUNT + axis];
         LLVMValueRef here = LLVMBuildICmp(e->builder, relation, register_on(e, name, axis), count, "");
@@ -160,7 +160,7 @@ static void report_counts(const entry *e, row flat)
     LLVMBasicBlockRef after = begin_if(e, LLVMBuildAnd(b, reports, LLVMBuildIsNotNull(b, address, ""), ""));
     for (int axis = 0; axis < 3; axis++)
         LLVMBuildStore(b, e->positions.builtins[TBC_BUILTIN_GROUP_COUNT + axis],
-                       tbc_ptx_offset(b, address, tbc_i64(axis * sizeof(uint32_t))));
+                       tbc_offset_pointer(b, address, axis * sizeof(uint32_t)));
     end_if(e, after, NULL, NULL, 0);
 }
 
@@ -188,10 +188,10 @@ static void run_thread(entry *e)
 
 static bool uses_threadgroup_memory(LLVMModuleRef module)
 {
-    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
-        if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == TBC_IR_THREADGROUP)
+    TBC_EACH_GLOBAL (global, module)
+        if (tbc_space_of(global) == TBC_IR_THREADGROUP)
             return true;
-    return LLVMGetNamedFunction(module, "__tbc_threadgroup_address") != NULL;
+    return LLVMGetNamedFunction(module, TBC_THREADGROUP_ADDRESS) != NULL;
 }
 
 // Carries on only under the condition.
@@ -380,7 +380,7 @@ static LLVMValueRef argument(const tbc_ptx *ptx, LLVMBuilderRef builder, LLVMVal
     LLVMValueRef value = tbc_ptx_parameter(ptx, builder, LLVMTypeOf(call), tbc_cuda_word_offset(word));
     const tbc_reflection *reflection = ptx->kernel->reflection;
     const tbc_argument *bound = reflection->arguments[tbc_argument_at_word(reflection, word)];
-    if (tbc_calls(call, "__tbc_argument_address") && bound->kind == TBC_ARGUMENT_BUFFER)
+    if (tbc_calls(call, TBC_ARGUMENT_ADDRESS) && bound->kind == TBC_ARGUMENT_BUFFER)
         LLVMSetMetadata(value, tbc_metadata_kind("align"),
                         LLVMMDNode(TBC_VALUES(tbc_i64(TBC_MAX(bound->type->alignment, 1)))));
     return value;
@@ -404,7 +404,7 @@ static LLVMValueRef supply(const entry *e, LLVMValueRef call)
         return tbc_ptx_parameter(ptx, builder, LLVMTypeOf(call), BLOCK_FIELD(context));
     if (tbc_calls_prefix(call, "__tbc_argument_"))
         return argument(ptx, builder, call);
-    if (tbc_calls(call, "__tbc_threadgroup_address"))
+    if (tbc_calls(call, TBC_THREADGROUP_ADDRESS))
         return bound_threadgroup_memory(ptx, builder, tbc_cuda_word_offset(tbc_constant_operand(call, 0)));
     return NULL;
 }

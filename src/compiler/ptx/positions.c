@@ -5,8 +5,7 @@ static LLVMValueRef thread_index(const tbc_ptx *ptx, LLVMBuilderRef builder)
 {
     unsigned threads = ptx->group_threads ? ptx->group_threads : TBC_MAX_GROUP_THREADS;
     LLVMValueRef index = tbc_ptx_special_register(builder, "tid.x");
-    LLVMSetMetadata(index, tbc_metadata_kind("range"),
-                    LLVMMDNode(TBC_VALUES(tbc_i32(0), tbc_i32(tbc_round_up(threads, TBC_SIMD_WIDTH)))));
+    tbc_set_range(index, 0, tbc_round_up(threads, TBC_SIMD_WIDTH));
     return tbc_ptx_metal_thread(ptx, builder, index);
 }
 
@@ -54,7 +53,7 @@ void tbc_ptx_locate_thread(const tbc_ptx *ptx, LLVMBuilderRef builder, tbc_ptx_p
     all[TBC_BUILTIN_LANE] = LLVMBuildURem(builder, index, tbc_i32(TBC_SIMD_WIDTH), "");
     all[TBC_BUILTIN_SIMDGROUP] = LLVMBuildUDiv(builder, index, tbc_i32(TBC_SIMD_WIDTH), "");
 
-    positions->exists = tbc_ptx_bool(true);
+    positions->exists = tbc_i1(true);
     for (int axis = 0; axis < 3; axis++) {
         all[TBC_BUILTIN_GRID_POSITION + axis] = LLVMBuildAdd(builder, origin[axis], local[axis], "");
         LLVMValueRef inside = LLVMBuildICmp(builder, LLVMIntULT, local[axis], size[axis], "");

@@ -76,13 +76,8 @@ tbc_ptx_alignments tbc_ptx_find_alignments(const tbc_ptx *ptx, bool trusts_memor
 uint64_t tbc_ptx_alignment(const tbc_ptx_alignments *known, LLVMValueRef value);
 
 // build.c
-bool tbc_ptx_is_plain_load(LLVMValueRef value);
-bool tbc_ptx_has_constant_indices(LLVMValueRef pointer);
-LLVMValueRef tbc_ptx_bool(bool value);
 LLVMValueRef tbc_ptx_special_register(LLVMBuilderRef builder, const char *name); // Such as "tid.x".
-LLVMValueRef tbc_ptx_offset(LLVMBuilderRef builder, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef tbc_ptx_parameter(const tbc_ptx *ptx, LLVMBuilderRef builder, LLVMTypeRef type, size_t offset);
-LLVMValueRef tbc_ptx_variable(LLVMValueRef function, LLVMTypeRef type);
 LLVMTypeRef tbc_ptx_floats(unsigned count); // A struct, as instructions with several results return.
 // Forks before `instruction` into two empty blocks, the first for an aligned pointer. Returns where they must meet.
 LLVMBasicBlockRef tbc_ptx_branch_on_alignment(LLVMValueRef instruction, LLVMValueRef pointer, unsigned alignment,

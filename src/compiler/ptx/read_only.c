@@ -17,7 +17,7 @@ static bool only_read(LLVMValueRef pointer, tbc_map *seen, tbc_values *derived)
     TBC_PUSH(*derived, pointer);
     TBC_EACH_USE (use, pointer) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (!tbc_ptx_is_plain_load(user) && !LLVMIsAICmpInst(user) &&
+        if (!tbc_is_plain_load(user) && !LLVMIsAICmpInst(user) &&
             !(derives_pointer(user) && only_read(user, seen, derived)))
             return false;
     }
@@ -30,7 +30,7 @@ static bool stands_alone(const tbc_map *seen, tbc_values derived)
     TBC_EACH (pointer, derived)
         for (int i = 0; derives_pointer(*pointer) && i < LLVMGetNumOperands(*pointer); i++) {
             LLVMValueRef operand = LLVMGetOperand(*pointer, i);
-            if (LLVMGetTypeKind(LLVMTypeOf(operand)) == LLVMPointerTypeKind && !tbc_map_get(seen, operand))
+            if (tbc_is_pointer(LLVMTypeOf(operand)) && !tbc_map_get(seen, operand))
                 return false;
         }
     return true;
@@ -53,7 +53,7 @@ static void mark_word(tbc_values addresses, uint64_t word)
 
 void tbc_ptx_mark_read_only(const tbc_ptx *ptx)
 {
-    tbc_values addresses = tbc_calls_to(ptx->module, "__tbc_argument_address");
+    tbc_values addresses = tbc_calls_to(ptx->module, TBC_ARGUMENT_ADDRESS);
     for (uint32_t word = 0; ptx->variant->disjoint && word < ptx->kernel->word_count; word++)
         mark_word(addresses, word);
 }

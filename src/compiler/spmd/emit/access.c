@@ -148,7 +148,7 @@ static void access_masked_rows(tbc_emitter *e, tbc_access *access, unsigned row,
         else
             store_registers_apart(e, tbc_slice(e, access->words[0], r * row, row), pointer, r * row);
         if (is_own_memory)
-            LLVMSetMetadata(parts[r], tbc_metadata_kind(TBC_CPU_OWN_MEMORY), LLVMMDNode(NULL, 0));
+            tbc_set_flag(parts[r], TBC_CPU_OWN_MEMORY);
     }
     if (!access->is_store)
         access->words[0] = tbc_concatenate(e, parts, TBC_LANES / row);

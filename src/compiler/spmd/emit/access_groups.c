@@ -89,10 +89,9 @@ static address address_of(LLVMValueRef pointer)
 
 tbc_memory tbc_memory_of(LLVMValueRef pointer)
 {
-    while (!LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) &&
-           (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer)))
+    while (!tbc_space_of(pointer) && (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer)))
         pointer = LLVMGetOperand(pointer, 0);
-    unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+    unsigned space = tbc_space_of(pointer);
     if (space)
         return space == TBC_IR_THREADGROUP ? TBC_MEMORY_THREADGROUP : TBC_MEMORY_DEVICE;
     return tbc_calls(pointer, TBC_CPU_PRIVATE) ? TBC_MEMORY_PRIVATE : TBC_MEMORY_ANY;
@@ -160,8 +159,7 @@ static bool orders_memory(LLVMValueRef instruction)
         return !tbc_calls_prefix(instruction, "llvm.") && !tbc_calls(instruction, TBC_CPU_INDEX) &&
                !tbc_calls(instruction, TBC_CPU_FROM_HALF) && !tbc_calls(instruction, TBC_CPU_TO_HALF) &&
                !tbc_calls_prefix(instruction, "__tbc_fast_") && !tbc_calls(instruction, "__tbc_simd_shuffle");
-    return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
-           LLVMIsAAtomicCmpXchgInst(instruction) || LLVMIsAFenceInst(instruction);
+    return tbc_is_load_or_store(instruction) || tbc_is_atomic_update(instruction) || LLVMIsAFenceInst(instruction);
 }
 
 void tbc_group_accesses(tbc_emitter *e, const tbc_block *block)

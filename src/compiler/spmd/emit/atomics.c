@@ -30,7 +30,7 @@ static LLVMValueRef for_one_lane(tbc_emitter *e, LLVMValueRef access, LLVMValueR
 {
     LLVMTypeRef type = tbc_emitted_type(tbc_accessed_type(access));
     unsigned bytes = tbc_element_bytes(type);
-    if (LLVMIsALoadInst(access) || LLVMIsAStoreInst(access)) {
+    if (tbc_is_load_or_store(access)) {
         LLVMValueRef plain = LLVMIsALoadInst(access) ? tbc_build_load(e->b, type, pointer, bytes)
                                                      : tbc_build_store(e->b, operands[0], pointer, bytes);
         LLVMSetOrdering(plain, LLVMGetOrdering(access));

@@ -81,7 +81,7 @@ void tbc_emit_bases(tbc_emitter *e, LLVMValueRef instruction)
     if (shape->guard == TBC_GUARD_ONE_CHOICE)
         value->guard = tbc_both(e, value->guard, one_choice(e, instruction, shape->chosen));
     if (!value->guard)
-        value->guard = LLVMConstAllOnes(LLVMInt1Type());
+        value->guard = tbc_i1(true);
 }
 
 // The mask of the lanes in which `first + lane < bound`.

@@ -73,7 +73,7 @@ static void write_phi(control *c, LLVMValueRef phi, LLVMValueRef source, LLVMVal
         for (unsigned r = 0; r < TBC_LANES / shape->row; r++)
             LLVMBuildStore(e->b, bases[r], variables->bases[r]);
         if (variables->guard)
-            LLVMBuildStore(e->b, guard ? guard : LLVMConstAllOnes(LLVMInt1Type()), variables->guard);
+            LLVMBuildStore(e->b, guard ? guard : tbc_i1(true), variables->guard);
     }
     if (!variables->vector || (lanes && LLVMIsUndef(source)))
         return;

@@ -3,8 +3,6 @@
 #include "compiler/spmd/emit/emit.h"
 #include "compiler/support/report.h"
 
-enum { DEVICE_SCOPE = 3 };
-
 static bool is_lanewise_intrinsic(LLVMValueRef call)
 {
     static const char *const names[] = {
@@ -40,7 +38,7 @@ static LLVMValueRef rebuild_call(tbc_emitter *e, LLVMValueRef call, LLVMValueRef
     if (!is_lanewise_intrinsic(call))
         tbc_refuse(call, "the CPU device cannot run a call to '%s'", tbc_callee_name(call));
     if (has_poison_option(call))
-        operands[1] = LLVMConstNull(LLVMInt1Type());
+        operands[1] = tbc_i1(false);
     if (tbc_calls_prefix(call, "llvm.is.fpclass."))
         operands[1] = LLVMGetOperand(call, 1);
     size_t length;
@@ -185,13 +183,13 @@ static bool emit_runtime_call(tbc_emitter *e, LLVMValueRef call)
         if (!e->one_simdgroup)
             pass_on(e, call);
     } else if (tbc_calls(call, "__tbc_converge")) {
-        tbc_define(e, call, LLVMConstAllOnes(LLVMInt1Type()));
+        tbc_define(e, call, tbc_i1(true));
     } else if (tbc_calls(call, "__tbc_call_once")) {
         call_once(e, call);
     } else if (tbc_calls_prefix(call, "llvm.prefetch.")) {
         prefetch(e, call);
     } else if (tbc_calls(call, "__tbc_fence")) {
-        if (tbc_constant_operand(call, 1) == DEVICE_SCOPE)
+        if (tbc_constant_operand(call, 1) == TBC_SCOPE_DEVICE)
             LLVMBuildFence(e->b, LLVMAtomicOrderingSequentiallyConsistent, false, "");
     } else if (!tbc_calls_prefix(call, "__tbc_simd_")) {
         return false;
@@ -207,8 +205,7 @@ void tbc_emit_instruction(tbc_emitter *e, LLVMValueRef instruction)
     const tbc_shape *shape = tbc_shape_in(e, instruction);
     if (tbc_is_plain_access(instruction))
         tbc_emit_access(e, instruction);
-    else if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
-             LLVMIsAAtomicCmpXchgInst(instruction))
+    else if (tbc_is_load_or_store(instruction) || tbc_is_atomic_update(instruction))
         tbc_emit_atomic(e, instruction);
     else if (LLVMIsAFenceInst(instruction))
         LLVMBuildFence(e->b, LLVMGetOrdering(instruction), false, "");

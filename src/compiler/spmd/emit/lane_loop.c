@@ -45,7 +45,7 @@ static void begin(tbc_emitter *e, tbc_lane_loop *loop)
     LLVMPositionBuilderAtEnd(e->b, loop->header);
     loop->lane = loop->state = tbc_build_phi(e->b, loop->counts ? tbc_i64(0) : e->mask, before);
     if (!loop->counts) {
-        loop->lane = tbc_build_intrinsic(e->b, "llvm.cttz", TBC_VALUES(loop->state, LLVMConstAllOnes(LLVMInt1Type())));
+        loop->lane = tbc_build_intrinsic(e->b, "llvm.cttz", TBC_VALUES(loop->state, tbc_i1(true)));
         loop->lane = LLVMBuildZExt(e->b, loop->lane, LLVMInt64Type(), "");
     }
 }

@@ -7,15 +7,11 @@ enum { ROW_BITS = 0x16, COLUMN_BITS = 0x09 };
 static LLVMValueRef opaque_copy(tbc_emitter *e, LLVMValueRef lanes)
 {
     unsigned width = e->isa->vector_bytes / 4;
-    LLVMTypeRef parameters[] = {LLVMVectorType(LLVMFloatType(), width), LLVMInt64Type()};
-    LLVMTypeRef type = LLVMFunctionType(parameters[0], parameters, 2, false);
-    LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, "=v,0,i", 6, false, false, LLVMInlineAsmDialectATT, false);
     LLVMValueRef parts[TBC_MOST_ROWS];
     for (unsigned i = 0; i < TBC_LANES / width; i++) {
-        LLVMValueRef serial = tbc_i64(e->copies_made++);
-        parts[i] = LLVMBuildCall2(e->b, type, nothing, TBC_VALUES(tbc_slice(e, lanes, i * width, width), serial), "");
-        LLVMAddCallSiteAttribute(parts[i], LLVMAttributeFunctionIndex,
-                                 LLVMCreateEnumAttribute(LLVMGetGlobalContext(), tbc_attribute_kind("memory"), 0));
+        LLVMValueRef part = tbc_slice(e, lanes, i * width, width), serial = tbc_i64(e->copies_made++);
+        parts[i] = tbc_build_assembly(e->b, LLVMTypeOf(part), "", "=v,0,i", false, TBC_VALUES(part, serial));
+        tbc_add_attribute(parts[i], LLVMAttributeFunctionIndex, "memory", 0);
     }
     return tbc_concatenate(e, parts, TBC_LANES / width);
 }

@@ -123,7 +123,7 @@ static void store_chunk(tbc_emitter *e, const tbc_register *content, LLVMValueRe
     LLVMValueRef present[TBC_LANES];
     bool has_holes = false;
     for (unsigned i = 0; i < content->count; i++) {
-        present[i] = LLVMConstInt(LLVMInt1Type(), content->items[i] >= 0, false);
+        present[i] = tbc_i1(content->items[i] >= 0);
         has_holes |= content->items[i] < 0;
     }
     if (has_holes)

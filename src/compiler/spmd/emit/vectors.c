@@ -94,7 +94,7 @@ LLVMValueRef tbc_lanes_mask(tbc_emitter *e, LLVMValueRef lanes)
         return LLVMBuildBitCast(e->b, lanes, LLVMInt32Type(), "");
     int64_t mask = 0;
     for (unsigned lane = 0; lane < TBC_LANES; lane++)
-        mask |= (int64_t)(LLVMGetAggregateElement(lanes, lane) == LLVMConstAllOnes(LLVMInt1Type())) << lane;
+        mask |= (int64_t)(LLVMGetAggregateElement(lanes, lane) == tbc_i1(true)) << lane;
     return tbc_i32(mask);
 }
 
@@ -115,7 +115,7 @@ bool tbc_all_lanes_run(const tbc_emitter *e)
 
 static LLVMValueRef count_zeros(tbc_emitter *e, const char *intrinsic)
 {
-    return tbc_build_intrinsic(e->b, intrinsic, TBC_VALUES(e->mask, LLVMConstAllOnes(LLVMInt1Type())));
+    return tbc_build_intrinsic(e->b, intrinsic, TBC_VALUES(e->mask, tbc_i1(true)));
 }
 
 LLVMValueRef tbc_first_active(tbc_emitter *e, LLVMValueRef vector)
