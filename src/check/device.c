@@ -7,7 +7,7 @@
 #include "runtime/backend.h"
 #include "runtime/devices.h"
 #include "runtime/object.h"
-#include "runtime/process.h"
+#include "runtime/settings.h"
 #include "runtime/variants.h"
 
 static void close_device(tbc_device *device)

@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/names.h"
 #include "base/numbers.h"
-#include "runtime/process.h"
+#include "runtime/settings.h"
 
 enum { MAX_THREADS = 1024, MAX_CORES = 8192, SMALL_FILE = 1 << 16 };
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "runtime/process.h"
+#include "runtime/settings.h"
 
 enum {
     FOLDERS = 16,

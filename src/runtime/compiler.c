@@ -13,7 +13,7 @@
 #include "base/numbers.h"
 #include "base/spawn.h"
 #include "runtime/cache.h"
-#include "runtime/process.h"
+#include "runtime/settings.h"
 #include "runtime/trace.h"
 
 enum { DEFAULT_TIMEOUT = 300, LARGEST_SOURCE = 1 << 28, QUOTED_BYTES = 2000, FOLDERS_UP = 3 };

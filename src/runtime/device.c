@@ -7,6 +7,7 @@
 #include "runtime/devices.h"
 #include "runtime/object.h"
 #include "runtime/process.h"
+#include "runtime/settings.h"
 
 enum { MAX_DEVICES = 64 };
 

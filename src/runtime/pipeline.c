@@ -3,7 +3,7 @@
 #include "runtime/backend.h"
 #include "runtime/library.h"
 #include "runtime/object.h"
-#include "runtime/process.h"
+#include "runtime/settings.h"
 #include "runtime/variants.h"
 
 enum { DEFAULT_GROUP_THREADS = 256 };

@@ -1,10 +1,10 @@
-// Living in someone else's process: forks, threads and the environment.
+// Living in someone else's process: forks and threads.
 #ifndef TBC_RUNTIME_PROCESS_H
 #define TBC_RUNTIME_PROCESS_H
 
 #include <pthread.h>
 
-#include "base/text.h"
+#include "base/error.h"
 
 // Rises in the child of a fork, where none of our threads exist.
 unsigned tbc_process_generation(void);
@@ -25,12 +25,5 @@ void tbc_unlock(tbc_lock_id id);
 // region too wide for a kernel's frame to step over.
 bool tbc_thread_start(pthread_t *thread, const char *name, size_t stack, void *(*run)(void *), void *argument,
                       tbc_error **err);
-
-const char *tbc_setting(const char *variable);                    // NULL when unset or empty.
-double tbc_setting_number(const char *variable, double fallback); // `fallback` unless it is a positive number.
-
-// Tombac's folder in the place that an XDG variable names. False when the user has no home.
-bool tbc_user_folder(const char *variable, const char *under_home, tbc_text *path);
-void tbc_make_folders(char *path); // Those up to its last slash, as far as it can.
 
 #endif

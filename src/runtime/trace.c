@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "runtime/object.h"
 #include "runtime/process.h"
+#include "runtime/settings.h"
 
 enum { HOST_PROCESS = 1, DEVICE_PROCESS = 2, FLUSH_BYTES = 64 * 1024 };
 

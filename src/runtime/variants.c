@@ -6,7 +6,7 @@
 #include "runtime/backend.h"
 #include "runtime/cache.h"
 #include "runtime/library.h"
-#include "runtime/process.h"
+#include "runtime/settings.h"
 #include "runtime/trace.h"
 
 enum { MAX_VARIANTS = 32 }; // Beyond this, a program that keeps changing its sizes stops waiting for the compiler.

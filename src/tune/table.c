@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "runtime/constants.h"
 #include "runtime/object.h"
-#include "runtime/process.h"
+#include "runtime/settings.h"
 
 #define TABLE_FORMAT "tombac-tuning"
 enum { TABLE_VERSION = 1, LARGEST_TABLE = 64 << 20 };
