@@ -10,6 +10,9 @@
 #define TBC_PTX_THREAD_EXISTS "__tbc_thread_exists" // i1 (): false in the lanes that only fill up a warp.
 #define TBC_PTX_PARAMETER "__tbc_parameter"         // ptr (): the launch's parameter.
 
+// Where a field of the tbc_kernel_block lies in that parameter.
+#define TBC_PTX_BLOCK_FIELD(name) (sizeof(tbc_cuda_launch) + offsetof(tbc_kernel_block, name))
+
 typedef struct tbc_ptx {
     const tbc_kernel *kernel;
     const tbc_variant *variant;
@@ -65,6 +68,9 @@ typedef struct tbc_ptx_positions {
 } tbc_ptx_positions;
 // Given the grid's size, the group's position, count and requested size, finds the rest.
 void tbc_ptx_locate_thread(const tbc_ptx *ptx, LLVMBuilderRef builder, tbc_ptx_positions *positions);
+
+// groups.c: gives the entry point its body. Returns the built-ins as they are at the call of the thread's function.
+tbc_ptx_positions tbc_ptx_run_groups(const tbc_ptx *ptx, LLVMValueRef thread_function);
 
 // alignment.c. Valid for the instructions that there were when it was found.
 typedef struct tbc_ptx_alignments {
