@@ -118,8 +118,8 @@ typedef struct tbc_sort_desc {
     tbc_buffer_ref values; // 4 bytes each. Default: the items' numbers.
     size_t count;
     tbc_buffer_ref count_from;
-    tbc_scalar
-        type; // TBC_SCALAR_UINT, the default, _INT or _FLOAT. -0 comes before 0; NaN lies at the end of its sign.
+    // TBC_SCALAR_UINT, the default, _INT or _FLOAT. -0 comes before 0; NaN lies at the end of its sign.
+    tbc_scalar type;
     uint32_t key_bits; // Compare only this many low bits of TBC_SCALAR_UINT keys, which is faster. Default: 32.
     // One of these may be absent. Each may be its own input.
     tbc_buffer_ref sorted_keys, sorted_values;

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "format/reflection.h"
 #include "runtime/constants.h"
+#include "runtime/targets.h"
 
 static const size_t LARGEST_ARCHIVE = (size_t)4 << 30;
 
@@ -111,7 +112,7 @@ bool tbc_archive_resolve(tbc_function *function, tbc_error **err)
     return reached || tbc_fail_memory(err);
 }
 
-// Of the function's code that runs on `target`, that of the highest rank; and unless it is NULL, of just that variant.
+// The function's highest-ranking code that runs on `target`, and its variant. `exactly`, if given, is the one wanted.
 static const json_t *best_code(const tbc_function *function, const char *target, const tbc_variant *exactly,
                                tbc_variant *variant)
 {

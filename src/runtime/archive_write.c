@@ -6,6 +6,7 @@
 #include "runtime/archive.h"
 #include "runtime/constants.h"
 #include "runtime/object.h"
+#include "runtime/targets.h"
 
 enum { MAX_TARGETS = 32 };
 

@@ -9,8 +9,8 @@ typedef struct tbc_described tbc_described;
 
 struct tbc_library {
     tbc_object object;
-    tbc_bundle
-        contents;  // The compiler's reply or a .tbclib: both list "functions" and "templates", and hold "snapshot".
+    // The compiler's reply or a .tbclib: both list "functions" and "templates", and hold "snapshot".
+    tbc_bundle contents;
     bool prebuilt; // A .tbclib whose machine code this release can run.
     const char **function_names, **template_names;
     const tbc_diagnostic *diagnostics;
@@ -43,11 +43,5 @@ const void *tbc_function_compile_for(tbc_function *keeper, tbc_function *compile
 
 // Fills an empty bundle, whose part "code" is the compiler's output for the variant.
 bool tbc_function_code(tbc_function *function, const tbc_variant *variant, tbc_bundle *code, tbc_error **err);
-
-// 0 for a name that is no target. A device runs the code of its own kind that ranks no higher than its target.
-int tbc_target_rank(const char *target);
-
-// The generic variant for a target as tbc_function_compile takes it.
-bool tbc_variant_for_target(const char *target, tbc_variant *variant, tbc_error **err);
 
 #endif
