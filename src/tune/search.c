@@ -62,7 +62,7 @@ static bool verify(const tbc_tuner *tuner, const tbc_trial *trial, tbc_error **e
         return tuner->desc.verify(trial, tuner->desc.user, err);
     tbc_tolerance tolerance = {tuner->desc.relative_tolerance, tuner->desc.absolute_tolerance};
     bool is_given = tolerance.relative || tolerance.absolute;
-    return tbc_watched_check(tuner->watched, is_given ? tolerance : default_tolerance, err);
+    return tbc_watched_check(tuner->watched, tuner->queue, is_given ? tolerance : default_tolerance, err);
 }
 
 static void take_turn(const tbc_tuner *tuner, size_t index, size_t round)

@@ -58,12 +58,12 @@ void tbc_watched_restore(const tbc_watched *list, tbc_command_buffer *commands)
         copy_all(list, commands, true);
 }
 
-static tbc_array *read_buffer(const tbc_watched *watched, tbc_error **err)
+static tbc_array *read_buffer(const tbc_buffer *buffer, tbc_scalar scalar, tbc_error **err)
 {
-    const tbc_number_info *number = &tbc_numbers[watched->scalar];
-    size_t length = tbc_buffer_length(watched->buffer), count = length / number->size;
+    const tbc_number_info *number = &tbc_numbers[scalar];
+    size_t length = tbc_buffer_length(buffer), count = length / number->size;
     tbc_array view = {.data = malloc(length), .dtype = number->name, .rank = 1, .shape = &count};
-    bool ok = view.data ? tbc_buffer_read(watched->buffer, 0, view.data, length, err) : tbc_fail_memory(err);
+    bool ok = view.data ? tbc_buffer_read(buffer, 0, view.data, length, err) : tbc_fail_memory(err);
     tbc_array *array = ok ? tbc_array_convert(&view, NULL, err) : NULL;
     free(view.data);
     return array;
@@ -82,19 +82,35 @@ static tbc_tolerance tolerance_of(const tbc_watched *watched, tbc_tolerance for_
     return (tbc_tolerance){.absolute = format->normalized && format->stored != TBC_SCALAR_NONE};
 }
 
-bool tbc_watched_check(tbc_watched *list, tbc_tolerance for_floats, tbc_error **err)
+static tbc_array *read_result(const tbc_watched *watched, tbc_error **err)
+{
+    return watched->buffer ? read_buffer(watched->buffer, watched->scalar, err)
+                           : tbc_array_from_texture(watched->texture, 0, err);
+}
+
+static bool check(tbc_watched *watched, tbc_queue *queue, tbc_tolerance for_floats, tbc_error **err)
+{
+    tbc_buffer *memory = watched->buffer ? watched->buffer : watched->texture->memory;
+    if (!watched->reference && !watched->snapshot.bytes) {
+        watched->snapshot = tbc_snapshot_take(queue, memory);
+        return (watched->buffer && watched->snapshot.bytes) || (watched->reference = read_result(watched, err));
+    }
+    if (tbc_snapshot_matches(&watched->snapshot, queue, memory))
+        return true;
+    if (!watched->reference)
+        watched->reference = read_buffer(watched->snapshot.bytes, watched->scalar, err);
+    tbc_array *result = watched->reference ? read_result(watched, err) : NULL;
+    const tbc_tolerance tolerance = tolerance_of(watched, for_floats);
+    const bool ok = result && tbc_array_compare(result, watched->reference, &tolerance, err);
+    tbc_array_release(result);
+    return ok;
+}
+
+bool tbc_watched_check(tbc_watched *list, tbc_queue *queue, tbc_tolerance for_floats, tbc_error **err)
 {
     bool ok = true;
-    for (tbc_watched *watched = list; ok && watched; watched = watched->next) {
-        tbc_array *result =
-            watched->buffer ? read_buffer(watched, err) : tbc_array_from_texture(watched->texture, 0, err);
-        tbc_tolerance tolerance = tolerance_of(watched, for_floats);
-        ok = result && (!watched->reference || tbc_array_compare(result, watched->reference, &tolerance, err));
-        if (watched->reference)
-            tbc_array_release(result);
-        else
-            watched->reference = result;
-    }
+    for (tbc_watched *watched = list; ok && watched; watched = watched->next)
+        ok = check(watched, queue, for_floats, err);
     return ok;
 }
 
@@ -105,6 +121,7 @@ void tbc_watched_free(tbc_watched *list)
         tbc_release(watched->saved_buffer);
         tbc_release(watched->texture);
         tbc_release(watched->saved_texture);
+        tbc_snapshot_free(&watched->snapshot);
         tbc_array_release(watched->reference);
     }
 }

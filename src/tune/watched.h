@@ -3,6 +3,7 @@
 #define TBC_TUNE_WATCHED_H
 
 #include "tombac/bind.h"
+#include "tune/snapshot.h"
 
 // Start from a buffer with its scalar, or a texture, and `next`. Holds a reference to each of its objects.
 typedef struct tbc_watched {
@@ -10,7 +11,9 @@ typedef struct tbc_watched {
     tbc_buffer *buffer, *saved_buffer;
     tbc_texture *texture, *saved_texture;
     tbc_scalar scalar;
-    tbc_array *reference; // The first trial's result.
+    // The first trial's result. A buffer that has a snapshot gets the array only when a later result differs.
+    tbc_snapshot snapshot;
+    tbc_array *reference;
 } tbc_watched;
 
 // Each takes the whole list.
@@ -19,6 +22,6 @@ void tbc_watched_restore(const tbc_watched *list, tbc_command_buffer *commands);
 void tbc_watched_free(tbc_watched *list);
 
 // The first call takes the reference.
-bool tbc_watched_check(tbc_watched *list, tbc_tolerance for_floats, tbc_error **err);
+bool tbc_watched_check(tbc_watched *list, tbc_queue *queue, tbc_tolerance for_floats, tbc_error **err);
 
 #endif

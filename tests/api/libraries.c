@@ -162,3 +162,50 @@ TEST(the_tuner_restores_inputs_rejects_wrong_results_and_remembers)
                 isnan(tbc_constants_value(small->constants, "sloppy", 0)));
     assert_int_equal(result_of(library_of(scaling), small->kernel, small->constants), 15);
 }
+
+// Each variant departs from the first in one way.
+static const char departing[] = METAL(
+    constant uint way [[function_constant(0)]];
+    kernel void depart(device uchar *bytes, device float *number, texture2d<uint, access::write> image) {
+        bytes[6] = way == 1;
+        *number = way == 2 ? 1.000001f : way == 3 ? 1.001f : 1;
+        image.write(uint4(way == 4), uint2(2, 0));
+    });
+
+typedef struct results {
+    tbc_buffer *bytes, *number;
+    tbc_texture *image;
+} results;
+
+static bool encode_departure(const tbc_trial *trial, tbc_compute_encoder *encoder, void *user, tbc_error **err)
+{
+    (void)trial, (void)err;
+    const results *watched = user;
+    tbc_compute_encoder_set_buffer(encoder, watched->bytes, 0, 0);
+    tbc_compute_encoder_set_buffer(encoder, watched->number, 0, 1);
+    tbc_compute_encoder_set_texture(encoder, watched->image, 0);
+    tbc_compute_encoder_dispatch_threads(encoder, ROW(1), ROW(1));
+    return true;
+}
+
+TEST(the_tuner_compares_last_bytes_and_texels_but_allows_rounding)
+{
+    results watched = {buffer_of(7, NULL), buffer_of(4, NULL),
+                       texture_of((tbc_texture_desc){.format = TBC_FORMAT_R8_UINT, .width = 3})};
+    const tbc_tuner_desc desc = {.encode = encode_departure, .user = &watched};
+    tbc_tuner *tuner = KEEP(tbc_tuner, tbc_tuner_create(queue, &desc, &error));
+    OK(tbc_tuner_watch_buffer(tuner, watched.bytes, TBC_SCALAR_UCHAR, &error) &&
+       tbc_tuner_watch_buffer(tuner, watched.number, TBC_SCALAR_FLOAT, &error) &&
+       tbc_tuner_watch_texture(tuner, watched.image, &error));
+    const bool correct[] = {true, false, true, false, false, true};
+    for (uint32_t way = 0; way < sizeof correct; way++) {
+        tbc_constants *constants = KEEP(tbc_constants, tbc_constants_create());
+        tbc_constants_set(constants, 0, TBC_SCALAR_UINT, 1, &way);
+        tbc_function *function =
+            KEEP(tbc_function, tbc_function_create(library_of(departing), "depart", constants, &error));
+        OK(tbc_tuner_add(tuner, &(tbc_candidate_desc){.function = function}, &error));
+    }
+    OK(tbc_tuner_run(tuner, &error));
+    for (size_t way = 0; way < sizeof correct; way++)
+        assert_int_equal(tbc_tuner_trial(tuner, way)->correct, correct[way]);
+}
