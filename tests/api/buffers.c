@@ -157,3 +157,19 @@ TEST(a_bad_blit_runs_nothing)
     tbc_blit_encoder_copy_buffer(blit = begin_blit(), NULL, 0, buffer, 0, 1);
     FAILS(run_blit(blit), TBC_ERROR_INVALID_ARGUMENT, "NULL");
 }
+
+TEST(a_gpu_without_room_for_a_buffer_goes_on_working)
+{
+    const tbc_device_info *info = tbc_device_get_info(device);
+    if (!info->is_gpu) {
+        print_message("needs a GPU\n");
+        skip();
+    }
+    const tbc_buffer_desc desc = {.length = info->max_buffer_length, .storage = TBC_STORAGE_PRIVATE};
+    FAILS(tbc_buffer_create(device, &desc, &error), TBC_ERROR_OUT_OF_MEMORY, "out of memory");
+    tbc_buffer *value = buffer_of(4, NULL);
+    tbc_command_buffer *commands = new_commands();
+    encode_step(commands, value, 1, 7);
+    OK(run_commands(commands));
+    assert_int_equal(*(uint32_t *)tbc_buffer_contents(value), 7);
+}
