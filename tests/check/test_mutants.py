@@ -6,7 +6,13 @@ import pytest
 from driver import FOUND, ROOT, TOOL
 
 BENCH = "bench/kernels/kernels.metal"
+SORT = "src/parallel/parameters.h src/parallel/common.metal src/parallel/sort.metal"
 LAUNCHES = {
+    "count_digits": (
+        SORT,
+        "p.count.most=300 p.tiles=1 p.mask=15 found=0 keys=iota:300 counts=zeros:16 --groups 1 --group-size 256"
+        " --constant options=0 --constant rows=2",
+    ),
     "stencil": (BENCH, "in=random:1024 out=zeros:1024 p.n=32 --threads 32x32"),
     "matmul": (BENCH, "a=random:1024 b=random:1024 c=zeros:1024 p.n=32 --threads 32x32 --group-size 16x16"),
     "reduction": (BENCH, "in=random:512 sums=zeros:2 --threads 512 --group-size 256"),
@@ -21,6 +27,8 @@ LAUNCHES = {
 }
 # The kernel, its test, what takes the test's place, and the access that it guards.
 BOUNDS_TESTS = [
+    ("count_digits", "row * threads < left", "true", "(keys + first)"),
+    ("count_digits", "thread_index <= p.mask", "true", "counts["),
     ("stencil", "at.y == 0", "false", "in[i - p.n]"),
     ("stencil", "at.y == p.n - 1", "false", "in[i + p.n]"),
     ("reduction", "local < stride", "true", "partial[local + stride]"),
@@ -36,8 +44,8 @@ BOUNDS_TESTS = [
 
 
 def source_of(kernel):
-    """The file's text, and where the kernel starts and ends in it."""
-    text = (ROOT / LAUNCHES[kernel][0]).read_text()
+    """Its files' text, and where the kernel starts and ends in it."""
+    text = "".join((ROOT / file).read_text() for file in LAUNCHES[kernel][0].split())
     return text, *re.search(rf"^kernel void {kernel}\(.*?^}}$", text, re.MULTILINE | re.DOTALL).span()
 
 
@@ -59,8 +67,8 @@ def barriers():
 
 @pytest.mark.parametrize("kernel", LAUNCHES)
 def test_the_kernel_is_clean(tombac_cpu, kernel):
-    file, arguments = LAUNCHES[kernel]
-    tombac_cpu(f"check {ROOT / file} {kernel} {arguments} --strict").says("no findings")
+    source = tombac_cpu.source(source_of(kernel)[0])
+    tombac_cpu(f"check {source} {kernel} {LAUNCHES[kernel][1]} --strict").says("no findings")
 
 
 @pytest.mark.parametrize(("kernel", "mutant", "line"), barriers())
