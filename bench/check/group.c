@@ -121,7 +121,7 @@ static void measure_shadows(bench_rig *rig)
                                         {"scattered-bytes", "add_one<uchar, 2654435761>", 1}};
     for (const shadow_case *each = cases; each < cases + TBC_COUNT(cases); each++) {
         const json_t *result = measure_shadow(rig, each);
-        if (result)
+        if (result && !rig->cores)
             bench_conclude(rig, "shadow memory is %.1f times the bytes touched", number_in(result, "shadow_ratio"));
     }
 }
