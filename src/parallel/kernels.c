@@ -71,9 +71,8 @@ tbc_kernel_choice tbc_scan_kernel(bool on_gpu, uint32_t options, uint32_t count)
 
 tbc_kernel_choice tbc_compact_kernel(bool on_gpu, uint32_t options, uint32_t count)
 {
-    const tbc_tunings tunings = !on_gpu ? (tbc_tunings){stream_if_large(options, count), 1, TBC_MOST_FLAG_ROWS, 0}
-                                : count <= 1 << 14 ? (tbc_tunings){options, 4, 1, 0}
-                                                   : (tbc_tunings){options, 8, count <= 1 << 19 ? 4 : 32, 0};
+    const tbc_tunings tunings = on_gpu ? (tbc_tunings){options, 8, count <= 1 << 19 ? 4 : 32, 0}
+                                       : (tbc_tunings){stream_if_large(options, count), 1, TBC_MOST_FLAG_ROWS, 0};
     return choice(on_gpu, TBC_KERNELS_select, on_gpu ? "compact_in_registers" : "compact_in_cache", tunings);
 }
 
