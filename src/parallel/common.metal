@@ -12,6 +12,10 @@ inline bool has(uint option)
     return (options & option) != 0;
 }
 
+struct work_set { // As tbc_work_set.
+    uint count, wanted, overflowed, reserved, groups[3], draw[5];
+};
+
 inline uint count_of(constant tbc_item_count &count, const device uint *found)
 {
     return count.is_found ? min(count.most, *found) : count.most;

@@ -60,10 +60,10 @@ kernel void bound_tiles(constant tbc_select_parameters &p, const device uint *fl
     }
 }
 
-// Given a tbc_work_set, leaves the tiles either to the narrow threadgroups of `p` or to the set's own.
-kernel void choose_groups(constant tbc_work_parameters &p, const device uint *set, device uint4 *choices)
+// Leaves the tiles either to the narrow threadgroups of `p` or to the set's own.
+kernel void choose_groups(constant tbc_work_parameters &p, const device work_set *set, device uint4 *choices)
 {
-    const uint count = set[0], scattered = count <= p.capacity / 3 * 2 ? count : 0;
+    const uint count = set->count, scattered = count <= p.capacity / 3 * 2 ? count : 0;
     choices[0] = uint4(p.tile_groups[0], scattered, p.tile_groups[1], 0);
-    choices[1] = uint4(set[4], count - scattered, set[6], 0);
+    choices[1] = uint4(set->groups[0], count - scattered, set->groups[2], 0);
 }

@@ -1,22 +1,16 @@
 // Compaction, expansion, and the work sets that describe their results.
 
-// `set` is a tbc_work_set.
-inline void describe(device uint *set, constant tbc_work_parameters &p, uint wanted)
+inline void describe(device work_set *set, constant tbc_work_parameters &p, uint wanted)
 {
     const uint count = min(wanted, p.capacity);
-    set[0] = count;
-    set[1] = wanted;
-    set[2] = wanted > count;
-    set[3] = 0;
-    set[4] = has(TBC_OPTION_TILES) ? p.tile_groups[0] : count / p.items_per_group + (count % p.items_per_group != 0);
-    set[5] = has(TBC_OPTION_TILES) ? count : 1;
-    set[6] = has(TBC_OPTION_TILES) ? p.tile_groups[1] : 1;
-    set[7] = p.vertices_per_item ? p.vertices_per_item : count;
-    set[8] = p.vertices_per_item ? count : 1;
-    set[9] = set[10] = set[11] = 0;
+    const uint3 groups = has(TBC_OPTION_TILES)
+                             ? uint3(p.tile_groups[0], count, p.tile_groups[1])
+                             : uint3(count / p.items_per_group + (count % p.items_per_group != 0), 1, 1);
+    const uint2 draw = p.vertices_per_item ? uint2(p.vertices_per_item, count) : uint2(count, 1);
+    *set = {count, wanted, wanted > count, 0, {groups.x, groups.y, groups.z}, {draw.x, draw.y, 0, 0, 0}};
 }
 
-kernel void finish_append(constant tbc_work_parameters &p, device uint *counter, device uint *set)
+kernel void finish_append(constant tbc_work_parameters &p, device uint *counter, device work_set *set)
 {
     describe(set, p, *counter);
     *counter = 0;
@@ -110,7 +104,7 @@ void read_flags(const device uchar *flags, size_t first, uint left, threadgroup 
 
 kernel void compact_in_registers(constant tbc_select_parameters &p, const device uint *found,
                                  device atomic_ulong *notes, const device uchar *flags, device uint *indices,
-                                 device uint *records, const device uint *source_records, device uint *set,
+                                 device uint *records, const device uint *source_records, device work_set *set,
                                  uint group [[threadgroup_position_in_grid]],
                                  uint simdgroup [[simdgroup_index_in_threadgroup]],
                                  uint lane [[thread_index_in_simdgroup]])
@@ -229,7 +223,7 @@ uint stage_and_read(thread stage &kept, stretch own, stretch next, size_t start,
 
 kernel void compact_in_cache(constant tbc_select_parameters &p, const device uint *found, device atomic_ulong *notes,
                              device atomic_uint *tickets, const device uchar *flags, device uint *indices,
-                             device uint *records, const device uint *source_records, device uint *set,
+                             device uint *records, const device uint *source_records, device work_set *set,
                              uint lane [[thread_index_in_simdgroup]])
 {
     threadgroup uint masks[2][TBC_MOST_FLAG_ROWS];
@@ -254,7 +248,7 @@ kernel void compact_in_cache(constant tbc_select_parameters &p, const device uin
 
 // Threads share out the output, so one huge weight costs no more than many small ones. offsets[0] is written here.
 kernel void expand(constant tbc_select_parameters &p, const device uint *found, device uint *offsets,
-                   device uint *indices, device uint *records, const device uint *source_records, device uint *set,
+                   device uint *indices, device uint *records, const device uint *source_records, device work_set *set,
                    uint group [[threadgroup_position_in_grid]], uint simdgroup [[simdgroup_index_in_threadgroup]],
                    uint lane [[thread_index_in_simdgroup]])
 {
