@@ -94,19 +94,18 @@ static LLVMValueRef lanes_below(tbc_emitter *e, LLVMValueRef first, LLVMValueRef
                           "");
 }
 
-// The same where `base + lane` may wrap around, for a type narrower than `first` and `bound`.
-static LLVMValueRef lanes_below_wrapping(tbc_emitter *e, LLVMValueRef base, bool is_signed, LLVMValueRef first,
-                                         LLVMValueRef bound)
+// The mask of a comparison whose index may wrap around. Most are bounds tests that every lane passes, and then none has
+// wrapped; `if_all_below` is their mask.
+static LLVMValueRef compare_wrapping(tbc_emitter *e, LLVMValueRef comparison, LLVMValueRef first, LLVMValueRef bound,
+                                     LLVMValueRef if_all_below)
 {
-    LLVMValueRef mask = lanes_below(e, first, bound);
-    tbc_fork fork = tbc_fork_on(e, stays_in_range(e, base, TBC_LANES - 1, is_signed));
+    tbc_fork fork = tbc_fork_on(e, compare(e, LLVMIntSLE, tbc_add_constant(e, first, TBC_LANES), bound));
     tbc_fork_otherwise(e, &fork);
-    int64_t values = INT64_C(1) << LLVMGetIntTypeWidth(LLVMTypeOf(base));
-    LLVMValueRef wrapped = LLVMBuildNot(e->b, lanes_below(e, first, tbc_i64(is_signed ? values / 2 : values)), "");
-    wrapped = LLVMBuildAnd(e->b, wrapped, lanes_below(e, tbc_add_constant(e, first, -values), bound), "");
-    wrapped = LLVMBuildOr(e->b, mask, wrapped, "");
-    tbc_fork_join(e, &fork, &mask, &wrapped, 1);
-    return mask;
+    LLVMValueRef operands[3] = {tbc_vector_of(e, LLVMGetOperand(comparison, 0)),
+                                tbc_vector_of(e, LLVMGetOperand(comparison, 1))};
+    LLVMValueRef mask = tbc_lanes_mask(e, tbc_rebuild(e, comparison, operands));
+    tbc_fork_join(e, &fork, &if_all_below, &mask, 1);
+    return if_all_below;
 }
 
 // Whether it chooses between vectors, which a comparison of vectors does with fewer instructions.
@@ -147,12 +146,11 @@ LLVMValueRef tbc_compare_by_bases(tbc_emitter *e, LLVMValueRef instruction)
         return tbc_mask_lanes(e, predicate == LLVMIntNE ? LLVMBuildNot(e->b, mask, "") : mask);
     }
     bool may_wrap = !tbc_shape_cannot_wrap(shape, bits, is_signed);
-    if ((may_wrap && (bits != 32 || only_selects(instruction))) || !fits_with_room(shape, bits) ||
-        !fits_with_room(tbc_shape_in(e, bound), bits))
+    if ((may_wrap && (tbc_shape_in(e, bound)->base.high < TBC_LANES || only_selects(instruction))) ||
+        !fits_with_room(shape, bits) || !fits_with_room(tbc_shape_in(e, bound), bits))
         return NULL;
 
-    LLVMValueRef base = tbc_value_of(e, index)->bases[0];
-    LLVMValueRef first = LLVMBuildIntCast2(e->b, base, LLVMInt64Type(), is_signed, "");
+    LLVMValueRef first = LLVMBuildIntCast2(e->b, tbc_value_of(e, index)->bases[0], LLVMInt64Type(), is_signed, "");
     LLVMValueRef limit = LLVMBuildIntCast2(e->b, tbc_scalar_of(e, bound), LLVMInt64Type(), is_signed, "");
     bool greater =
         predicate == LLVMIntUGT || predicate == LLVMIntUGE || predicate == LLVMIntSGT || predicate == LLVMIntSGE;
@@ -160,7 +158,8 @@ LLVMValueRef tbc_compare_by_bases(tbc_emitter *e, LLVMValueRef instruction)
         predicate == LLVMIntUGE || predicate == LLVMIntULE || predicate == LLVMIntSGE || predicate == LLVMIntSLE;
     bool negated = greater != swapped;
     limit = tbc_add_constant(e, limit, or_equal != negated);
-    LLVMValueRef mask =
-        may_wrap ? lanes_below_wrapping(e, base, is_signed, first, limit) : lanes_below(e, first, limit);
+    if (may_wrap)
+        return tbc_mask_lanes(e, compare_wrapping(e, instruction, first, limit, tbc_i32(negated ? 0 : -1)));
+    LLVMValueRef mask = lanes_below(e, first, limit);
     return tbc_mask_lanes(e, negated ? LLVMBuildNot(e->b, mask, "") : mask);
 }
