@@ -1,6 +1,7 @@
 """Points sorted into a grid of cubes."""
 
 import math
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -25,14 +26,14 @@ _FindDesc = struct("tbc_find_desc", "volume:V indices:R capacity:z work_set:R it
 _MOST_CELLS_FOR_A_POINT, _MOST_CELLS = 4, 2**27
 
 
-def _fit_grid(points: NDArray, cell: float) -> tuple[NDArray, NDArray, float]:
+def _fit_grid(points: NDArray, cell: float) -> tuple[tuple[float, ...], tuple[float, ...], float]:
     """Larger cells give the same answers, and keep the grid in proportion to the points."""
     finite = points if np.isfinite(points).all() else points[np.isfinite(points).all(1)]
     low, high = (finite.min(0), finite.max(0)) if len(finite) else (np.zeros(3), np.zeros(3))
     most = min(_MOST_CELLS_FOR_A_POINT * len(points) + 64, _MOST_CELLS)
     while np.prod((high.astype(np.float64) - low) / cell + 1) > most:
         cell *= 1.25
-    return low, high, cell
+    return tuple(low), tuple(high), cell
 
 
 class Bins(Handle):
@@ -49,7 +50,7 @@ class Bins(Handle):
             raise ArgumentError(f"points must have the shape (N, 3), not {array.shape}")
         if not 0 < cell < math.inf:
             raise ArgumentError(f"cell must be above 0 and finite, not {cell}")
-        self._create(max(len(array), 1), *_fit_grid(array, cell), device=device)
+        self._create(device, _BinsDesc(max(len(array), 1), *_fit_grid(array, cell)))
         with queue_of(self.device).command_buffer() as commands:
             self.fill(commands, Buffer(array, device=self.device))
 
@@ -67,26 +68,17 @@ class Bins(Handle):
     ) -> "Bins":
         """A grid with these corners. A point outside goes to the nearest cell, where it is still found."""
         made = cls.__new__(cls)
-        made._create(capacity, low, high, cell, group_size, device, label)
+        corners = _triple(low, "low"), _triple(high, "high")
+        made._create(device, _BinsDesc(capacity, *corners, cell, group_size, label_of(label)))
         return made
 
-    def _create(
-        self,
-        capacity: int,
-        low: npt.ArrayLike,
-        high: npt.ArrayLike,
-        cell: float,
-        group_size: int = 0,
-        device: DeviceLike = None,
-        label: str = "",
-    ) -> None:
+    def _create(self, device: DeviceLike, described: Any) -> None:
         self.device = _device.device(device)
-        described = _BinsDesc(capacity, _triple(low, "low"), _triple(high, "high"), cell, group_size, label_of(label))
         self._adopt(call(c.bins_create_sized, self.device, *desc(described)))
         info = _BinsInfo.from_address(c.bins_get_info(self))
         self.cells = _device.from_size(info.cells)
         self.group_size: int = info.group_size
-        self.order = Buffer._part_of_another(self.device, info.order, (capacity,))
+        self.order = Buffer._part_of_another(self.device, info.order, (described.capacity,))
         self.starts = Buffer._part_of_another(self.device, info.starts, (info.cell_count + 1,))
         self._found: Buffer | None = None
 
