@@ -116,7 +116,7 @@ uint32_t tbc_blur_near_reach(bool on_gpu, tbc_blur_unit unit, uint32_t halo)
 
 tbc_kernel_choice tbc_blur_near_kernel(bool on_gpu, tbc_blur_unit unit, uint32_t radius)
 {
-    const uint32_t width = radius <= 4 ? 4 : radius <= 7 ? 7 : TBC_BLUR_MOST_RADIUS;
+    const uint32_t width = radius <= 9 ? TBC_MAX(radius | 1, 3) : TBC_BLUR_MOST_RADIUS; // Few sizes, to build few.
     const tbc_tunings tunings = {
         .simdgroups = on_gpu ? 4 : 1, .rows = on_gpu ? tbc_blur_near_reach(true, unit, width) : 0, .width = width};
     tbc_kernel_choice kernel = choice(on_gpu, TBC_KERNELS_blur, "", tunings);

@@ -231,6 +231,7 @@ kernel void compact_in_cache(constant tbc_select_parameters &p, const device uin
     threadgroup chain_memory shared;
     const outputs out = {p, indices, records, source_records};
     const auto step = [&](stretch own, prefix slots, stretch next, uint turn) {
+        own.size = p.has_indices || p.record_words || has(TBC_OPTION_TILES) ? own.size : 0;
         stage kept = {out, staged, uint(own.first), lane, slots.before, 0};
         uint set = 0;
         for (size_t start = 0; start < max(own.size, next.size); start += STAGED_ROWS * 32) {

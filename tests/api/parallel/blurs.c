@@ -103,7 +103,7 @@ TEST(parallel_blur_matches_doubles_in_every_format)
     const tbc_pixel_format formats[] = {TBC_FORMAT_R8_UNORM,  TBC_FORMAT_RG8_UNORM,  TBC_FORMAT_RGBA8_UNORM,
                                         TBC_FORMAT_R16_FLOAT, TBC_FORMAT_RG16_FLOAT, TBC_FORMAT_RGBA16_FLOAT,
                                         TBC_FORMAT_R32_FLOAT, TBC_FORMAT_RG32_FLOAT, TBC_FORMAT_RGBA32_FLOAT};
-    const double sigmas[] = {0.6, 1.4, 2.4, 4}; // One for each kernel.
+    const double sigmas[] = {0.6, 1.05, 1.45, 1.85, 2.2, 2.4, 3, 4}; // Each kernel of each type is among them.
     seed(3);
     for (size_t format = 0; format < COUNT_OF(formats); format++)
         for (size_t i = 0; i < COUNT_OF(sigmas); i++)
