@@ -126,7 +126,10 @@ void tbc_ptx_compile(tbc_kernel *kernel, tbc_text *out)
     dismiss_spare_lanes(&ptx);
     tbc_flow_normalise(ptx.function);
     tbc_ptx_isolate_collectives(&ptx);
-    const tbc_divergence *divergence = tbc_divergence_analyse(tbc_flow_analyse(ptx.function), variance, kernel);
+    const tbc_flow *flow = tbc_flow_analyse(ptx.function);
+    TBC_EACH (block, flow->blocks)
+        ptx.thread_loops |= tbc_is_loop_header(*block);
+    const tbc_divergence *divergence = tbc_divergence_analyse(flow, variance, kernel);
     tbc_ptx_carry_arguments(&ptx, divergence);
     tbc_ptx_run_in_lockstep(&ptx, divergence);
     tbc_stage_done(ptx.module, "lockstep");

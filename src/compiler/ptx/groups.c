@@ -231,7 +231,7 @@ static void obscure_counts(entry *e)
 // A block of an indirect dispatch waits for the counts, and often for an entry of a list, before it starts on its own
 // loads. So in a large grid it takes a run of threadgroups along one axis, and the counts become those of runs. That
 // changes the order of threadgroups, so it is only for kernels that cannot see them.
-enum { LONGEST_RUN = 16, FEWEST_WAVES = 2 }; // A wave is as many blocks as run at once.
+enum { LONGEST_RUN = 16 };
 
 typedef struct runs {
     int axis; // -1 if there are none.
@@ -256,9 +256,11 @@ static runs count_in_runs(entry *e)
         kernel->traits.sees_lanes)
         return (runs){.axis = -1};
     LLVMBuilderRef b = e->builder;
+    // A wave is as many blocks as run at once. Work that loops may be uneven, and needs several to be shared well.
+    const int fewest_waves = e->ptx->thread_loops ? 4 : 1;
     LLVMValueRef all = flatten(e).groups, shift = tbc_i32(0);
     for (int length = 2; length <= LONGEST_RUN; length *= 2) {
-        LLVMValueRef enough = LLVMBuildMul(b, resident_blocks(e), tbc_i64(FEWEST_WAVES * length), "");
+        LLVMValueRef enough = LLVMBuildMul(b, resident_blocks(e), tbc_i64(fewest_waves * length), "");
         LLVMValueRef doubles = LLVMBuildICmp(b, LLVMIntUGE, all, enough, "");
         shift = LLVMBuildAdd(b, shift, LLVMBuildZExt(b, doubles, LLVMInt32Type(), ""), "");
     }

@@ -21,6 +21,7 @@ typedef struct tbc_ptx {
     unsigned generation;    // 75 for sm_75.
     unsigned group_threads; // 0 when the variant serves any size.
     bool loops;             // A block runs one threadgroup after another.
+    bool thread_loops;      // A thread's own code has a loop.
     bool has_barriers;
     bool crosses_lanes; // It has collectives other than barriers.
     // Metal's lanes are the hardware's with their bits permuted, which makes its matrices tensor-core fragments.
