@@ -14,27 +14,21 @@ typedef struct channel_type {
 
 static const channel_type channel_types[] = {{TBC_SCALAR_UCHAR, 3.5}, {TBC_SCALAR_HALF, 4}, {TBC_SCALAR_FLOAT, 5}};
 
-// Rows of units, as the kernels see them.
-typedef struct image {
-    tbc_extent extent;
-    uint32_t pitch;
-} image;
-
 typedef struct blur {
     tbc_call *call;
     tbc_blur_shape shape;
     tbc_blur_unit unit;
     uint32_t unit_bytes, row_units, stride;
-    image source, destination;
+    tbc_rows source, destination;
 } blur;
 
-static tbc_blur_parameters parameters_for(const blur *b, image from, image to, uint32_t height, uint32_t reach)
+static tbc_blur_parameters parameters_for(const blur *b, tbc_rows from, tbc_rows to, uint32_t height, uint32_t reach)
 {
     return (tbc_blur_parameters){b->row_units,  height, from.pitch, to.pitch, b->stride, b->shape.edge == TBC_EDGE_ZERO,
                                  .reach = reach};
 }
 
-static tbc_copy_side side_of(image picture)
+static tbc_copy_side side_of(tbc_rows picture)
 {
     tbc_copy_side side = tbc_device_side(picture.extent.buffer, picture.extent.offset);
     side.row_bytes = picture.pitch;
@@ -68,10 +62,10 @@ static void blur_near(const blur *b, uint32_t least_radius)
                  });
 }
 
-static void blur_columns(const blur *b, const tbc_blur_plan *plan, bool to_few_rows, image few)
+static void blur_columns(const blur *b, const tbc_blur_plan *plan, bool to_few_rows, tbc_rows few)
 {
     const tbc_column_filter *filter = to_few_rows ? &plan->down : &plan->up;
-    const image from = to_few_rows ? b->source : few, to = to_few_rows ? few : b->destination;
+    const tbc_rows from = to_few_rows ? b->source : few, to = to_few_rows ? few : b->destination;
     const tbc_blur_parameters parameters = parameters_for(b, from, to, filter->height, filter->most_taps);
     const tbc_kernel_choice kernel = tbc_blur_columns_kernel(b->call->on_gpu, b->unit, to_few_rows);
     tbc_call_run(b->call, (tbc_pass){
@@ -90,9 +84,9 @@ static void blur_far(const blur *b)
         return;
     // An odd number of cache lines apart, rows do not compete for the same sets.
     const uint32_t pitch = (tbc_divide_up(b->row_units * sizeof(float) * b->unit.channels, LINE) | 1) * LINE;
-    image few[2];
+    tbc_rows few[2];
     for (int i = 0; i < 2; i++)
-        few[i] = (image){tbc_call_scratch(b->call, (size_t)plan->down.height * pitch), pitch};
+        few[i] = (tbc_rows){tbc_call_scratch(b->call, (size_t)plan->down.height * pitch), pitch};
     blur_columns(b, plan, true, few[0]);
 
     const tbc_blur_parameters parameters = parameters_for(b, few[0], few[1], plan->down.height, plan->radius);
@@ -115,25 +109,19 @@ static const channel_type *type_of(const tbc_pixel_format_info *format)
     return NULL;
 }
 
-static bool check_texture(tbc_call *call, const char *name, tbc_texture *texture, uint32_t usage)
+static bool check_format(tbc_call *call, const char *name, const tbc_texture *texture)
 {
-    if (!tbc_call_require(call, texture, "`%s` is NULL", name) ||
-        !tbc_call_hold(call, "texture", texture, texture->device))
-        return false;
     if (!type_of(tbc_pixel_format_get_info(texture->info.format)))
         tbc_commands_fail(call->commands, TBC_ERROR_UNSUPPORTED,
                           "%s: `%s` is %s, but must be 8-bit unorm without sRGB, half or float", call->name, name,
                           tbc_texture_format_name(texture));
-    tbc_call_require(call, texture->info.type == TBC_TEXTURE_2D, "`%s` is a %s texture, but must be 2-D", name,
-                     tbc_texture_type_name(texture->info.type));
-    return tbc_call_require(call, texture->info.usage & usage, "`%s` lacks TBC_USAGE_SHADER_%s", name,
-                            usage == TBC_USAGE_SHADER_READ ? "READ" : "WRITE");
+    return tbc_call_is_well(call);
 }
 
 static bool check_desc(tbc_call *call, const tbc_blur_desc *desc)
 {
-    if (!check_texture(call, "source", desc->source, TBC_USAGE_SHADER_READ) ||
-        !check_texture(call, "destination", desc->destination, TBC_USAGE_SHADER_WRITE))
+    if (!tbc_call_is_well(call) || !check_format(call, "source", desc->source) ||
+        !check_format(call, "destination", desc->destination))
         return false;
     const tbc_texture_info *from = &desc->source->info, *to = &desc->destination->info;
     tbc_call_require(call, from->width == to->width && from->height == to->height && from->format == to->format,
@@ -145,40 +133,31 @@ static bool check_desc(tbc_call *call, const tbc_blur_desc *desc)
                             "`sigma` is %g, but must be finite and not negative", desc->sigma);
 }
 
-static image image_of(const blur *b, const tbc_texture *texture, bool written)
-{
-    const tbc_level_record *level = &texture->record.levels[0];
-    const tbc_buffer_ref place = {texture->memory, level->address - tbc_buffer_gpu_address(texture->memory)};
-    const size_t bytes = (size_t)(level->height - 1) * level->row_bytes + b->row_units * b->unit_bytes;
-    return (image){written ? tbc_call_output(b->call, "destination", place, bytes, 1)
-                           : tbc_call_input(b->call, "source", place, bytes, 1),
-                   level->row_bytes};
-}
-
 void tbc_gaussian_blur_sized(tbc_command_buffer *commands, const tbc_blur_desc *given, size_t given_size)
 {
     tbc_blur_desc desc;
     tbc_call call;
-    if (!tbc_call_begin(&call, commands, "tbc_gaussian_blur", &desc, sizeof desc, given, given_size) ||
-        !check_desc(&call, &desc))
+    if (!tbc_call_begin(&call, commands, "tbc_gaussian_blur", &desc, sizeof desc, given, given_size))
+        return;
+    const tbc_rows source = tbc_call_texture(&call, "source", desc.source, TBC_USAGE_SHADER_READ);
+    const tbc_rows destination = tbc_call_texture(&call, "destination", desc.destination, TBC_USAGE_SHADER_WRITE);
+    if (!check_desc(&call, &desc))
         return;
     const tbc_texture_info *info = &desc.source->info;
     const tbc_pixel_format_info *format = tbc_pixel_format_get_info(info->format);
     const channel_type *type = type_of(format);
     const uint32_t stride = call.on_gpu ? 1 : format->channels;
-    blur b = {
+    const blur b = {
         .call = &call,
         .shape = {fmin(desc.sigma, widest_sigma), type->cutoff, info->width, info->height, desc.edge},
         .unit = {type->scalar, format->channels / stride},
         .unit_bytes = format->bytes / stride,
         .row_units = info->width * stride,
         .stride = stride,
+        .source = source,
+        .destination = destination,
     };
-    b.source = image_of(&b, desc.source, false);
-    b.destination = image_of(&b, desc.destination, true);
     const double radius = tbc_blur_radius(&b.shape);
-    if (!tbc_call_is_well(&call))
-        return;
     if (radius == 0)
         copy(&b);
     else if (radius <= TBC_BLUR_MOST_RADIUS)

@@ -101,6 +101,23 @@ tbc_extent tbc_call_output_over(tbc_call *call, const char *name, tbc_buffer_ref
     return tbc_call_output(call, name, place, input.length / sizeof(uint32_t), sizeof(uint32_t));
 }
 
+tbc_rows tbc_call_texture(tbc_call *call, const char *name, tbc_texture *texture, uint32_t usage)
+{
+    const bool written = usage == TBC_USAGE_SHADER_WRITE;
+    if (!tbc_call_require(call, texture, "`%s` is NULL", name) ||
+        !tbc_call_hold(call, "texture", texture, texture->device) ||
+        !tbc_call_require(call, texture->info.type == TBC_TEXTURE_2D, "`%s` is a %s texture, but must be 2-D", name,
+                          tbc_texture_type_name(texture->info.type)) ||
+        !tbc_call_require(call, texture->info.usage & usage, "`%s` lacks TBC_USAGE_SHADER_%s", name,
+                          written ? "WRITE" : "READ"))
+        return (tbc_rows){0};
+    const tbc_level_record *level = &texture->record.levels[0];
+    const tbc_buffer_ref place = {texture->memory, level->address - tbc_buffer_gpu_address(texture->memory)};
+    const size_t bytes = (size_t)(level->height - 1) * level->row_bytes +
+                         (size_t)level->width * tbc_pixel_format_get_info(texture->info.format)->bytes;
+    return (tbc_rows){admit(call, name, place, bytes, 1, written), level->row_bytes};
+}
+
 tbc_count tbc_call_count(tbc_call *call, size_t count, tbc_buffer_ref count_from)
 {
     if (count > TBC_MAX_ITEMS)
@@ -200,7 +217,6 @@ static void bind_all(binder *b, tbc_pass *pass)
     }
     for (size_t i = 0; i < TBC_COUNT(pass->arrays); i++)
         bind_array(b, pass->arrays[i]);
-    b->bindings.textures[0] = pass->texture;
     for (size_t i = 0; i < TBC_COUNT(pass->threadgroup_lengths); i++)
         b->bindings.threadgroup_lengths[i] = (uint32_t)tbc_round_up(pass->threadgroup_lengths[i], 16);
 }

@@ -52,6 +52,15 @@ tbc_extent tbc_call_input(tbc_call *call, const char *name, tbc_buffer_ref place
 tbc_extent tbc_call_output(tbc_call *call, const char *name, tbc_buffer_ref place, size_t count, size_t item_size);
 // An output that may be the very same array as `input`.
 tbc_extent tbc_call_output_over(tbc_call *call, const char *name, tbc_buffer_ref place, tbc_extent input);
+
+// The first level of a 2-D texture, as rows of bytes. `usage` says whether it is read or written. Zeroed after an
+// error.
+typedef struct tbc_rows {
+    tbc_extent extent;
+    uint32_t pitch;
+} tbc_rows;
+tbc_rows tbc_call_texture(tbc_call *call, const char *name, tbc_texture *texture, uint32_t usage);
+
 tbc_count tbc_call_count(tbc_call *call, size_t count, tbc_buffer_ref count_from);
 void tbc_call_check_type(tbc_call *call, tbc_scalar type);
 
@@ -88,7 +97,6 @@ typedef struct tbc_pass {
     tbc_chain *chain; // Inside the parameters. Filled in here, with `groups`, from `count` and `tile_size`.
     uint32_t tile_size;
     tbc_extent arrays[5];
-    tbc_texture *texture;
     uint32_t threadgroup_lengths[2];
     uint64_t groups[2];  // Across and down; 0 stands for 1.
     tbc_extent indirect; // In their place, for a kernel that is chosen so.

@@ -5,7 +5,7 @@ using namespace metal;
 constant uint options [[function_constant(TBC_TUNING_OPTIONS)]];
 constant uint simdgroups [[function_constant(TBC_TUNING_SIMDGROUPS)]]; // In a threadgroup.
 constant uint rows [[function_constant(TBC_TUNING_ROWS)]];   // How often a SIMD-group's 32 lanes take an item.
-constant uint width [[function_constant(TBC_TUNING_WIDTH)]]; // A point's floats, a blur's radius, or parked rows.
+constant uint width [[function_constant(TBC_TUNING_WIDTH)]]; // A point's floats, a radius, a layout, or parked rows.
 
 inline bool has(uint option)
 {

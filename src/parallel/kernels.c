@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "format/kernel_abi.h"
+#include "format/pixel_format.h"
 
 uint32_t tbc_kernel_threads(const tbc_kernel_choice *kernel)
 {
@@ -36,9 +37,6 @@ tbc_kernel_choice tbc_plain_kernel(bool on_gpu, tbc_plain_step step)
     } steps[TBC_PLAIN_STEPS] = {
         [TBC_STEP_EXPAND] = {TBC_KERNELS_select, "expand", {1, SEARCH_ROWS}, {8, 8}},
         [TBC_STEP_FINISH_APPEND] = {TBC_KERNELS_select, "finish_append", {0, 0}, {0, 0}},
-        [TBC_STEP_MARK_FLOAT] = {TBC_KERNELS_regions, "mark_tiles<float>", {1, 0}, {8, 0}},
-        [TBC_STEP_MARK_INT] = {TBC_KERNELS_regions, "mark_tiles<int>", {1, 0}, {8, 0}},
-        [TBC_STEP_MARK_UINT] = {TBC_KERNELS_regions, "mark_tiles<uint>", {1, 0}, {8, 0}},
         [TBC_STEP_BOUND_TILES] = {TBC_KERNELS_regions, "bound_tiles", {1, 0}, {32, 0}},
         [TBC_STEP_CHOOSE_GROUPS] = {TBC_KERNELS_regions, "choose_groups", {0, 0}, {0, 0}},
         [TBC_STEP_FIND_STARTS] = {TBC_KERNELS_bins, "find_starts", {1, SEARCH_ROWS}, {8, 8}},
@@ -71,8 +69,8 @@ tbc_kernel_choice tbc_scan_kernel(bool on_gpu, uint32_t options, uint32_t count)
 
 tbc_kernel_choice tbc_compact_kernel(bool on_gpu, uint32_t options, uint32_t count)
 {
-    const tbc_tunings tunings = on_gpu ? (tbc_tunings){options, 8, count <= 1 << 19 ? 4 : 32, 0}
-                                       : (tbc_tunings){stream_if_large(options, count), 1, TBC_MOST_FLAG_ROWS, 0};
+    const tbc_tunings tunings = on_gpu ? (tbc_tunings){options, 8, count <= 1 << 19 ? 4 : TBC_GPU_FLAG_ROWS / 8, 0}
+                                       : (tbc_tunings){stream_if_large(options, count), 1, TBC_CPU_FLAG_ROWS, 0};
     return choice(on_gpu, TBC_KERNELS_select, on_gpu ? "compact_in_registers" : "compact_in_cache", tunings);
 }
 
@@ -92,6 +90,20 @@ tbc_kernel_choice tbc_move_by_digit_kernel(bool on_gpu, uint32_t options)
 {
     return choice(on_gpu, TBC_KERNELS_sort, on_gpu ? "move_through_tile" : "move_in_turn",
                   sort_tunings(on_gpu, options));
+}
+
+static const tbc_pixel_format common_masks[] = {TBC_FORMAT_R8_UNORM, TBC_FORMAT_R8_UINT, TBC_FORMAT_RGBA8_UNORM,
+                                                TBC_FORMAT_R16_FLOAT, TBC_FORMAT_R32_FLOAT};
+
+tbc_kernel_choice tbc_mark_kernel(bool on_gpu, tbc_scalar shaded, uint32_t layout)
+{
+    tbc_tunings tunings = {.simdgroups = on_gpu ? 8 : 1};
+    for (size_t i = 0; i < TBC_COUNT(common_masks); i++)
+        tunings.width = layout == tbc_pixel_format_layout(common_masks[i]) ? layout : tunings.width;
+    const char *name = shaded == TBC_SCALAR_FLOAT ? "mark_tiles<float>"
+                       : shaded == TBC_SCALAR_INT ? "mark_tiles<int>"
+                                                  : "mark_tiles<uint>";
+    return choice(on_gpu, TBC_KERNELS_regions, name, tunings);
 }
 
 // The CPU loads packed_float3 and float3 as vectors.
@@ -174,6 +186,16 @@ static void list_sorts(bool on_gpu, uint32_t options, tbc_text *choices)
     }
 }
 
+static void list_marks(bool on_gpu, tbc_text *choices)
+{
+    add(choices, tbc_mark_kernel(on_gpu, TBC_SCALAR_FLOAT, 0));
+    add(choices, tbc_mark_kernel(on_gpu, TBC_SCALAR_INT, 0));
+    add(choices, tbc_mark_kernel(on_gpu, TBC_SCALAR_UINT, 0));
+    for (size_t i = 0; i < TBC_COUNT(common_masks); i++)
+        add(choices, tbc_mark_kernel(on_gpu, tbc_pixel_format_get_info(common_masks[i])->shaded,
+                                     tbc_pixel_format_layout(common_masks[i])));
+}
+
 static void list_blurs(bool on_gpu, tbc_blur_unit unit, tbc_text *choices)
 {
     for (uint32_t radius = 1; radius <= TBC_BLUR_MOST_RADIUS; radius++)
@@ -189,6 +211,7 @@ void tbc_list_kernels(bool on_gpu, tbc_text *choices)
         add(choices, tbc_plain_kernel(on_gpu, step));
     for (uint32_t count = 1; count; count *= 2)
         list_chains(on_gpu, count, choices);
+    list_marks(on_gpu, choices);
     list_sorts(on_gpu, 0, choices);
     list_sorts(on_gpu, TBC_OPTION_FLIP, choices);
     for (uint32_t stride = 3; stride <= 5; stride++)

@@ -37,9 +37,6 @@ uint32_t tbc_kernel_tile(const tbc_kernel_choice *kernel); // An item for each t
 typedef enum tbc_plain_step {
     TBC_STEP_EXPAND,
     TBC_STEP_FINISH_APPEND,
-    TBC_STEP_MARK_FLOAT,
-    TBC_STEP_MARK_INT,
-    TBC_STEP_MARK_UINT,
     TBC_STEP_BOUND_TILES,
     TBC_STEP_CHOOSE_GROUPS,
     TBC_STEP_FIND_STARTS,
@@ -53,6 +50,7 @@ tbc_kernel_choice tbc_scan_kernel(bool on_gpu, uint32_t options, uint32_t count)
 tbc_kernel_choice tbc_compact_kernel(bool on_gpu, uint32_t options, uint32_t count);
 tbc_kernel_choice tbc_count_digits_kernel(bool on_gpu, uint32_t options);
 tbc_kernel_choice tbc_move_by_digit_kernel(bool on_gpu, uint32_t options);
+tbc_kernel_choice tbc_mark_kernel(bool on_gpu, tbc_scalar shaded, uint32_t layout);
 tbc_kernel_choice tbc_find_cells_kernel(bool on_gpu, uint32_t stride);
 
 // What a blur's thread takes at a time: a texel on a GPU, and one channel of a texel on the CPU.

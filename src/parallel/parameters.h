@@ -32,7 +32,8 @@ enum tbc_option {
 enum {
     TBC_CHAIN_LEVELS = 4,
     TBC_MOST_SCAN_ROWS = 24,
-    TBC_MOST_FLAG_ROWS = 1024,   // In a tile.
+    TBC_CPU_FLAG_ROWS = 1024, // The most in a tile.
+    TBC_GPU_FLAG_ROWS = 256,
     TBC_MARKED_ACROSS = 1 << 16, // Tiles in each row of the grid of mark_tiles, whatever the image has.
     TBC_SORT_SIMDGROUPS = 8,
     TBC_MOST_SORT_ROWS = 20,
@@ -81,7 +82,7 @@ typedef struct tbc_select_parameters {
 
 typedef struct tbc_mark_parameters {
     tbc_tiling tiling;
-    uint32_t channel;
+    uint32_t mask_width, mask_height, mask_pitch, layout, channel;
     float threshold;
 } tbc_mark_parameters;
 

@@ -123,23 +123,26 @@ void tbc_regions_mark(tbc_command_buffer *commands, tbc_regions *regions, tbc_te
                       float threshold)
 {
     tbc_call call;
-    if (!begin(&call, commands, __func__, regions) || !tbc_call_require(&call, mask, "the mask is NULL") ||
-        !tbc_call_hold(&call, "texture", mask, mask->device))
+    if (!begin(&call, commands, __func__, regions))
         return;
-    tbc_call_require(&call, channel < 4 && !isnan(threshold),
-                     "the channel is %u and the threshold %g, but they must be 0 to 3, and a number", channel,
-                     threshold);
+    const tbc_rows rows = tbc_call_texture(&call, "mask", mask, TBC_USAGE_SHADER_READ);
+    if (!tbc_call_require(&call, channel < 4 && !isnan(threshold),
+                          "the channel is %u and the threshold %g, but they must be 0 to 3, and a number", channel,
+                          threshold))
+        return;
     const tbc_scalar shaded = tbc_pixel_format_get_info(mask->info.format)->shaded;
-    const tbc_plain_step step = shaded == TBC_SCALAR_FLOAT ? TBC_STEP_MARK_FLOAT
-                                : shaded == TBC_SCALAR_INT ? TBC_STEP_MARK_INT
-                                                           : TBC_STEP_MARK_UINT;
     const size_t tiles = regions->info.columns * regions->info.rows;
-    const tbc_mark_parameters parameters = {regions->parameters.tiling, channel, threshold};
+    const tbc_mark_parameters parameters = {regions->parameters.tiling,
+                                            mask->info.width,
+                                            mask->info.height,
+                                            rows.pitch,
+                                            tbc_pixel_format_layout(mask->info.format),
+                                            channel,
+                                            threshold};
     tbc_call_run(&call, (tbc_pass){
-                            .kernel = tbc_plain_kernel(call.on_gpu, step),
+                            .kernel = tbc_mark_kernel(call.on_gpu, shaded, parameters.layout),
                             TBC_PARAMETERS(parameters),
-                            .arrays = {tbc_whole(regions->info.flags)},
-                            .texture = mask,
+                            .arrays = {rows.extent, tbc_whole(regions->info.flags)},
                             .groups = {TBC_MIN(tiles, TBC_MARKED_ACROSS), tbc_divide_up(tiles, TBC_MARKED_ACROSS)},
                         });
     tbc_call_end(&call);

@@ -1,8 +1,18 @@
 // Marks the busy tiles of an image, and finds the box around them.
 
+// The common layouts are function constants, since decoding any takes several times as long.
+template <class Channel> bool is_busy(constant tbc_mark_parameters &p, device uchar *mask, uint x, uint y)
+{
+    const uint layout = width ? width : p.layout;
+    const __tbc::texel stored = __tbc::load_texel(layout, {mask, p.mask_pitch, int(x), int(y)});
+    using Decoded = conditional_t<is_same_v<Channel, float>, float, uint>;
+    const float4 texel = float4(vec<Channel, 4>(__tbc::decode<Decoded>(layout, stored)));
+    return any((texel > p.threshold) & (p.channel == uint4(0, 1, 2, 3)));
+}
+
 // A threadgroup takes a tile, and each of its SIMD-groups every so many rows of the mask under it.
 template <class Channel>
-kernel void mark_tiles(constant tbc_mark_parameters &p, device uint *flags, texture2d<Channel, access::read> mask,
+kernel void mark_tiles(constant tbc_mark_parameters &p, const device uchar *mask, device uint *flags,
                        uint2 group [[threadgroup_position_in_grid]], uint simdgroup [[simdgroup_index_in_threadgroup]],
                        uint lane [[thread_index_in_simdgroup]])
 {
@@ -12,20 +22,17 @@ kernel void mark_tiles(constant tbc_mark_parameters &p, device uint *flags, text
     if (tile.y >= p.tiling.rows)
         return;
     const uint2 image(p.tiling.width, p.tiling.height), tile_size(p.tiling.tile_width, p.tiling.tile_height);
-    const ulong2 mask_size(mask.get_width(), mask.get_height());
+    const ulong2 mask_size(p.mask_width, p.mask_height);
     const uint2 low = uint2(ulong2(tile * tile_size) * mask_size / ulong2(image));
     const uint2 high = uint2((ulong2(min((tile + 1) * tile_size, image)) * mask_size - 1) / ulong2(image)) + 1;
     bool busy = false;
-    for (uint y = low.y + simdgroup; y < high.y && !simd_any(busy); y += simdgroups)
+    const uint together = has(TBC_OPTION_GPU) ? 4 : 1; // Rows whose loads travel together.
+    for (uint y = low.y + simdgroup * together; y < high.y && !simd_any(busy); y += simdgroups * together)
         for (uint x = low.x; x < high.x; x += 32)
-            if (x + lane < high.x) {
-                const float4 texel = float4(mask.read(uint2(x + lane, y)));
-                const float value = p.channel == 0   ? texel.r
-                                    : p.channel == 1 ? texel.g
-                                    : p.channel == 2 ? texel.b
-                                                     : texel.a;
-                busy |= value > p.threshold;
-            }
+            if (x + lane < high.x)
+#pragma unroll
+                for (uint row = 0; row < together; row++)
+                    busy |= is_busy<Channel>(p, (device uchar *)mask, x + lane, min(y + row, high.y - 1));
     busy = simd_any(busy);
     if (lane == 0)
         seen[simdgroup] = busy;

@@ -16,15 +16,6 @@ kernel void finish_append(constant tbc_work_parameters &p, device uint *counter,
     *counter = 0;
 }
 
-inline uint nth_set_bit(uint mask, uint n)
-{
-    uint place = 0;
-#pragma unroll
-    for (uint step = 16; step; step /= 2)
-        place += popcount(mask & ((1u << (place + step)) - 1)) <= n ? step : 0;
-    return place;
-}
-
 struct outputs {
     constant tbc_select_parameters &p;
     device uint *indices, *records;
@@ -44,40 +35,47 @@ struct outputs {
             put(indices + slot, item);
     }
 
-    // The lanes take consecutive words, whatever the size of a record.
-    void copy_records(uint slot, uint count, uint item, uint lane) const
+    // The lanes take consecutive words, whatever the size of a record. On a GPU several loads travel together.
+    template <class ItemOf> void copy_records(uint slot, uint count, ItemOf item_of, uint lane) const
     {
-        const uint size = p.record_words;
+        const uint size = p.record_words, together = has(TBC_OPTION_GPU) ? 4 : 1;
         device uint *words = records + size_t(slot) * size;
         uint record = lane / size, word = lane % size;
-        for (size_t done = 0; done < count * size; done += 32) {
-            const uint source = simd_shuffle(item, record % 32);
-            if (record < count)
-                words[done + lane] = source_records[size_t(source) * size + word];
-            word += 32 % size;
-            record += 32 / size + (word >= size);
-            word -= word >= size ? size : 0;
+        for (size_t done = 0; done < count * size; done += together * 32) {
+            uint values[4];
+#pragma unroll
+            for (uint i = 0; i < together; i++) {
+                const uint item = item_of(min(record, count - 1));
+                values[i] = source_records[size_t(item) * size + word];
+                word += 32 % size;
+                record += 32 / size + (word >= size);
+                word -= word >= size ? size : 0;
+            }
+#pragma unroll
+            for (uint i = 0; i < together; i++)
+                if (done + i * 32 + lane < count * size)
+                    words[done + i * 32 + lane] = values[i];
         }
     }
 
-    // The first `count` lanes have the items for the slots from `slot` on.
-    void keep(uint slot, uint count, uint item, uint lane) const
+    bool are_wanted() const
     {
-        count = min(count, subsat(p.work.capacity, slot));
+        return are_only_a_list() || p.has_indices || p.record_words;
+    }
+
+    uint that_fit(uint slot, uint count) const
+    {
+        return min(count, subsat(p.work.capacity, slot));
+    }
+
+    // The first `count` lanes have the items for the slots from `slot` on.
+    void keep_row(uint slot, uint count, uint item, uint lane) const
+    {
+        count = that_fit(slot, count);
         if (lane < count)
             list(size_t(slot) + lane, item);
         if (!are_only_a_list() && p.record_words)
-            copy_records(slot, count, item, lane);
-    }
-
-    // Keeps those of the 32 items from `first` on that have a bit in `mask`.
-    void keep_marked(uint slot, uint mask, uint first, uint lane) const
-    {
-        const uint own_slot = slot + popcount(mask & ((1u << lane) - 1));
-        if (!are_only_a_list())
-            keep(slot, popcount(mask), first + nth_set_bit(mask, lane), lane);
-        else if ((mask >> lane & 1) && own_slot < p.work.capacity)
-            list(own_slot, first + lane);
+            copy_records(slot, count, [&](uint record) { return simd_shuffle(item, record); }, lane);
     }
 };
 
@@ -102,6 +100,30 @@ void read_flags(const device uchar *flags, size_t first, uint left, threadgroup 
     }
 }
 
+// Gives `place` each kept item's slot, if that is below `end`, and its number among the SIMD-group's.
+template <class Place> void place_kept(const threadgroup uint *masks, uint slot, uint end, uint lane, Place place)
+{
+#pragma unroll
+    for (uint row = 0; row < rows; row++) {
+        const uint mask = masks[row], own_slot = slot + popcount(mask & ((1u << lane) - 1));
+        if ((mask >> lane & 1) && own_slot < end)
+            place(own_slot, row * 32 + lane);
+        slot += popcount(mask);
+    }
+}
+
+// `ranked` has room for the SIMD-group's items.
+inline void write_records(outputs out, const threadgroup uint *masks, threadgroup ushort *ranked, uint first, uint slot,
+                          uint count, uint lane)
+{
+    place_kept(masks, 0, count, lane, [&](uint rank, uint item) { ranked[rank] = item; });
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    for (uint rank = lane; out.p.has_indices && rank < count; rank += 32)
+        out.list(size_t(slot) + rank, first + ranked[rank]);
+    if (out.p.record_words)
+        out.copy_records(slot, count, [&](uint rank) { return first + ranked[rank]; }, lane);
+}
+
 kernel void compact_in_registers(constant tbc_select_parameters &p, const device uint *found,
                                  device atomic_ulong *notes, const device uchar *flags, device uint *indices,
                                  device uint *records, const device uint *source_records, device work_set *set,
@@ -109,7 +131,8 @@ kernel void compact_in_registers(constant tbc_select_parameters &p, const device
                                  uint simdgroup [[simdgroup_index_in_threadgroup]],
                                  uint lane [[thread_index_in_simdgroup]])
 {
-    alignas(16) threadgroup uint all_masks[TBC_MOST_FLAG_ROWS];
+    alignas(16) threadgroup uint all_masks[TBC_GPU_FLAG_ROWS];
+    threadgroup ushort ranked[TBC_GPU_FLAG_ROWS * 32];
     threadgroup chain_memory shared;
     const place at = {group, simdgroup, lane};
     const uint count = count_of(p.chain.count, found), last = last_tile(count, simdgroups * rows * 32);
@@ -122,25 +145,18 @@ kernel void compact_in_registers(constant tbc_select_parameters &p, const device
     else
         read_flags<false>(flags, size_t(first) + lane, subsat(count, first + lane), masks, lane);
     simdgroup_barrier(mem_flags::mem_threadgroup);
-    const uint own_mask = lane < rows ? masks[lane] : 0, kept = simd_sum(popcount(own_mask));
+    const uint kept = simd_sum(lane < rows ? popcount(masks[lane]) : 0);
 
     const prefix slots = join_chain(p.chain, notes, at, kept, shared);
     if (at.tile == last && simdgroup == 0 && lane == 0)
         describe(set, p.work, slots.total);
     const outputs out = {p, indices, records, source_records};
-    uint slot = slots.before;
-    const auto keep_row = [&](uint row) {
-        out.keep_marked(slot, masks[row], first + row * 32, lane);
-        slot += popcount(masks[row]);
-    };
-    if (!outputs::are_only_a_list()) {
-        for (uint busy = votes(own_mask != 0); busy; busy &= busy - 1)
-            keep_row(ctz(busy));
-    } else if (kept) {
-#pragma unroll
-        for (uint row = 0; row < rows; row++)
-            keep_row(row);
-    }
+    const uint fitting = out.are_wanted() ? out.that_fit(slots.before, kept) : 0;
+    if (fitting && outputs::are_only_a_list())
+        place_kept(masks, slots.before, p.work.capacity, lane,
+                   [&](uint slot, uint item) { out.list(slot, first + item); });
+    else if (fitting)
+        write_records(out, masks, ranked + simdgroup * rows * 32, first, slots.before, fitting, lane);
 }
 
 // For each byte of a word and each of its values, the places of its set bits in the word.
@@ -159,7 +175,7 @@ struct bit_places {
 constant constexpr bit_places set_bits;
 
 enum { STAGED_ROWS = 8 };
-static_assert(TBC_MOST_FLAG_ROWS * 32 <= 1 << 16, "a ushort counts a tile's items");
+static_assert(TBC_CPU_FLAG_ROWS * 32 <= 1 << 16, "a ushort counts a tile's items");
 
 // The CPU gathers a tile's kept items here, so that they leave in whole, aligned rows.
 struct stage {
@@ -186,7 +202,7 @@ struct stage {
         size_t done = 0;
         for (uint room = 32 - size_t(out.indices + slot) / 4 % 32; done + (all ? 1 : room) <= count; room = 32) {
             const uint size = min(size_t(room), count - done);
-            out.keep(slot, size, first + (items + done)[lane], lane);
+            out.keep_row(slot, size, first + (items + done)[lane], lane);
             slot += size;
             done += size;
         }
@@ -226,12 +242,12 @@ kernel void compact_in_cache(constant tbc_select_parameters &p, const device uin
                              device uint *records, const device uint *source_records, device work_set *set,
                              uint lane [[thread_index_in_simdgroup]])
 {
-    threadgroup uint masks[2][TBC_MOST_FLAG_ROWS];
+    threadgroup uint masks[2][TBC_CPU_FLAG_ROWS];
     threadgroup ushort staged[(STAGED_ROWS + 2) * 32];
     threadgroup chain_memory shared;
     const outputs out = {p, indices, records, source_records};
     const auto step = [&](stretch own, prefix slots, stretch next, uint turn) {
-        own.size = p.has_indices || p.record_words || has(TBC_OPTION_TILES) ? own.size : 0;
+        own.size = out.are_wanted() ? own.size : 0;
         stage kept = {out, staged, uint(own.first), lane, slots.before, 0};
         uint set = 0;
         for (size_t start = 0; start < max(own.size, next.size); start += STAGED_ROWS * 32) {
@@ -265,6 +281,6 @@ kernel void expand(constant tbc_select_parameters &p, const device uint *found, 
     const search items(offsets + 1, count, first + 1, lane);
     for (uint row = 0; row < rows; row++) {
         const uint slot = first + row * 32;
-        out.keep(slot, min(subsat(end, slot), 32u), items.in_row(row), lane);
+        out.keep_row(slot, min(subsat(end, slot), 32u), items.in_row(row), lane);
     }
 }

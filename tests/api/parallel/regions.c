@@ -85,14 +85,14 @@ TEST(sparse_regions_run_each_busy_texel_once)
           TBC_ERROR_INVALID_ARGUMENT, "must divide");
 }
 
-static void check_stretched(tbc_pixel_format format, const void *texels)
+static void check_stretched(tbc_pixel_format format, const void *texels, float threshold)
 {
     const tbc_regions_desc desc = {.width = 50, .height = 10, .tile_width = 10, .tile_height = 10};
     tbc_regions *regions = KEEP(tbc_regions, tbc_regions_create(device, &desc, &error));
     // The middle texel covers from 16.7 to 33.3, and so touches three tiles.
     tbc_texture *mask = texture_of((tbc_texture_desc){.format = format, .width = 3, .contents = texels});
     tbc_command_buffer *commands = new_commands();
-    tbc_regions_mark(commands, regions, mask, 0, 2);
+    tbc_regions_mark(commands, regions, mask, 0, threshold);
     tbc_regions_select(commands, regions);
     tbc_regions_select_box(commands, regions);
     finish(commands);
@@ -106,9 +106,14 @@ static void check_stretched(tbc_pixel_format format, const void *texels)
 
 TEST(parallel_regions_stretch_a_small_mask_of_any_type)
 {
-    check_stretched(TBC_FORMAT_R8_UINT, (uint8_t[]){2, 3, 0});
-    check_stretched(TBC_FORMAT_R16_SINT, (int16_t[]){2, 3, -9});
-    check_stretched(TBC_FORMAT_R32_FLOAT, (float[]){2, 2.5F, NAN});
+    check_stretched(TBC_FORMAT_R8_UINT, (uint8_t[]){2, 3, 0}, 2);
+    check_stretched(TBC_FORMAT_R16_SINT, (int16_t[]){2, 3, -9}, 2);
+    check_stretched(TBC_FORMAT_R32_UINT, (uint32_t[]){2, 1U << 31, 1}, 2);
+    check_stretched(TBC_FORMAT_R16_FLOAT, (uint16_t[]){0x4000, 0x4001, 0xC200}, 2);
+    check_stretched(TBC_FORMAT_RG32_FLOAT, (float[]){2, 9, 3, 0, 0, 9}, 2);
+    check_stretched(TBC_FORMAT_R32_FLOAT, (float[]){2, 2.5F, NAN}, 2);
+    check_stretched(TBC_FORMAT_R8_UNORM, (uint8_t[]){127, 128, 0}, 0.5F);
+    check_stretched(TBC_FORMAT_RGBA8_UNORM, (uint32_t[]){0xFFFFFF7F, 128, 0}, 0.5F);
 }
 
 TEST(parallel_regions_may_have_very_many_tiles)
