@@ -168,6 +168,26 @@ static bool compare_raw(const cli_output *output, tbc_bindings *bindings, const 
     return ok;
 }
 
+// Structs with bfloat or bit-fields read by value. A file may instead have them as they lie, with fields of its own.
+static bool compare_array(const cli_output *output, tbc_bindings *bindings, const tbc_array *got,
+                          const tbc_tolerance *tolerance, tbc_error **err)
+{
+    const tbc_array *want = &output->expected.array;
+    const tbc_binding *binding = tbc_bindings_find(bindings ? bindings : output->bindings, output->name, NULL);
+    size_t got_length, want_length;
+    if (!tbc_array_measure(got, &got_length, err) || !tbc_array_measure(want, &want_length, err))
+        return false;
+    bool are_structs = strpbrk(got->dtype, "[{") && strpbrk(want->dtype, "[{") && binding;
+    if (!are_structs || got_length == want_length || want_length != binding->length || want->strides)
+        return tbc_array_compare(got, want, tolerance, err);
+    tbc_array *bytes = tbc_bindings_read(bindings ? bindings : output->bindings, output->name, TBC_BIND_RAW, err);
+    tbc_array as_they_lie = *want;
+    as_they_lie.data = bytes ? bytes->data : NULL;
+    bool ok = bytes && tbc_array_compare(&as_they_lie, want, tolerance, err);
+    tbc_array_release(bytes);
+    return ok;
+}
+
 static bool compare_picture(const tbc_array *got, const tbc_array *want, const tbc_tolerance *tolerance,
                             tbc_error **err)
 {
@@ -187,7 +207,7 @@ static bool compare(const cli_output *output, tbc_bindings *bindings, const tbc_
     tbc_array *got = read_for(output, bindings, err);
     bool ok = got && (kind == CLI_FILE_RAW   ? compare_raw(output, bindings, got, tolerance, err)
                       : cli_is_picture(kind) ? compare_picture(got, &output->expected.array, tolerance, err)
-                                             : tbc_array_compare(got, &output->expected.array, tolerance, err));
+                                             : compare_array(output, bindings, got, tolerance, err));
     tbc_array_release(got);
     return ok;
 }

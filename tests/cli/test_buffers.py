@@ -187,6 +187,15 @@ kernel void k(device Item *items, uint i [[thread_position_in_grid]])
 }"""
 
 
+def test_a_struct_with_bfloat_may_be_expected_as_it_lies(tombac):
+    source = "struct S { float x; bfloat b, c; }; kernel void k(device S *s) { s->x = 2, s->b = 1.5bf; }"
+    want = np.array([(2, b"\xc0\x3f", b"\0\0")], [("x", "<f4"), ("b", "V2"), ("c", "V2")])
+    for x, status in [(2, 0), (3, FOUND)]:
+        want["x"] = x
+        np.save(tombac.scratch / "want.npy", want)
+        tombac.run(source, "s=zeros:1 --expect s=want.npy", status=status)
+
+
 def test_bit_fields_and_bfloat_members_go_by_value(tombac):
     line = "items[1].mode=6 items[1].on=true items[1].shift=-15 items[1].wide=0x7fffffffff items[1].inner.low=7"
     got = tombac.run(PACKED, f"{line} items[1].inner.gain=1.5 items[1].weights=3", save="items")["items"]
