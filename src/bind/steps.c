@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bind/bindings.h"
+#include "runtime/devices.h"
 
 static void encode(const tbc_binding *info, tbc_compute_encoder *encoder)
 {
@@ -23,11 +24,23 @@ static void encode(const tbc_binding *info, tbc_compute_encoder *encoder)
         tbc_compute_encoder_set_threadgroup_memory_length(encoder, info->length, info->index);
 }
 
-// An argument that is not used may share its slot with one that is, so it is left out.
+static bool is_unused_memory(const tbc_binding *info)
+{
+    return !info->required && !info->nested &&
+           ((info->kind == TBC_BINDING_BUFFER && info->index < TBC_BUFFER_SLOTS) ||
+            (info->kind == TBC_BINDING_TEXTURE && info->index < TBC_TEXTURE_SLOTS));
+}
+
+// An argument that is not used may share its slot with one that is, so it is left out. The checker judges even loads
+// that are discarded, so for it they go first.
 void tbc_bindings_encode(const tbc_bindings *bindings, tbc_compute_encoder *encoder)
 {
     if (!bindings || !bindings->uploaded)
         return;
+    EACH_BOUND (place, bindings) {
+        if (tbc_device_checks(bindings->device) && is_unused_memory(&place->info))
+            encode(&place->info, encoder);
+    }
     EACH_BOUND (place, bindings) {
         if (place->info.required || place->info.nested)
             encode(&place->info, encoder);

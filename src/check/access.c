@@ -11,11 +11,16 @@ static const tbc_checked_object *object_of(const tbc_watch *watch, const tbc_lan
 // Returns whether the user has accepted it.
 static bool record(tbc_watch *watch, tbc_finding_kind kind, const tbc_lane_access *access, uint32_t lane)
 {
-    const tbc_argument *argument = object_of(watch, access)->argument;
+    const tbc_checked_object *object = object_of(watch, access);
+    bool is_unbound = object->argument && !object->argument->used && !object->size;
+    // A discarded load may go to an argument that is left out, or that a function constant has made null.
+    if (is_unbound || (!access->tag && !access->site->run_count))
+        return false;
+    if (!access->tag && access->site->fields->flags & TBC_FIELD_STATE)
+        kind = TBC_FINDING_BINDING;
     tbc_incident incident = {
         .kind = kind, .site = access->site, .tag = access->tag, .offset = (int64_t)access->offsets[lane]};
-    // Only a discarded load reaches an unused argument, which may stay unbound.
-    return (!argument || argument->used) && tbc_record_incident(watch, &incident, access->first_thread + lane);
+    return tbc_record_incident(watch, &incident, access->first_thread + lane);
 }
 
 static uint32_t tag_of(tbc_watch *watch, uint64_t pointer)
@@ -240,18 +245,19 @@ static void prepare_atomics(tbc_watch *watch, const tbc_lane_access *access)
     }
 }
 
-// The runtime has checked a texture that is bound, but not one in an argument buffer.
+// The runtime has checked a texture that is bound, but neither a gap in an array nor one in an argument buffer.
 static void check_usage(tbc_watch *watch, const tbc_lane_access *access)
 {
     uint32_t needed = tbc_site_writes(access->site) ? TBC_USAGE_SHADER_WRITE : TBC_USAGE_SHADER_READ;
-    TBC_EACH_LANE (lane, object_of(watch, access)->texture->info.usage & needed ? 0 : access->mask)
+    const tbc_texture *texture = object_of(watch, access)->texture;
+    TBC_EACH_LANE (lane, texture->info.usage & needed && !texture->is_blank ? 0 : access->mask)
         record(watch, TBC_FINDING_BINDING, access, lane);
 }
 
 static void perform(tbc_watch *watch, tbc_lane_access *access)
 {
     const tbc_checked_object *object = object_of(watch, access);
-    if (object->texture && !object->argument)
+    if (object->texture && (!object->argument || (object->texture->is_blank && object->argument->used)))
         check_usage(watch, access);
     TBC_EACH_LANE (lane, object->stride ? access->mask : 0)
         access->offsets[lane] += (access->first_thread + lane) * object->stride;

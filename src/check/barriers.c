@@ -13,10 +13,7 @@ static bool is_for_lanes(const tbc_site *site)
 static void record_divergence(tbc_watch *watch, const tbc_site *missed, const tbc_site *reached, uint32_t lanes,
                               uint32_t simdgroup)
 {
-    tbc_incident incident = {.kind = TBC_FINDING_BARRIER_DIVERGENCE,
-                             .severity = is_for_lanes(missed) ? TBC_SEVERITY_WARNING : TBC_SEVERITY_ERROR,
-                             .site = missed,
-                             .other = reached};
+    tbc_incident incident = {.kind = TBC_FINDING_BARRIER_DIVERGENCE, .site = missed, .other = reached};
     TBC_EACH_LANE (lane, lanes)
         tbc_record_incident(watch, &incident, simdgroup * TBC_SIMD_WIDTH + lane);
 }
@@ -77,11 +74,11 @@ static void check_ended(tbc_watch *watch, uint32_t ended, uint32_t waiting)
 void tbc_check_barrier_passed(tbc_watch *watch)
 {
     tbc_simdgroup_state *states = watch->group.simdgroups;
-    uint32_t count = watch->group.simdgroup_count, flags = TBC_ALL_MEMORY_FLAGS, first = 0;
+    uint32_t count = watch->group.simdgroup_count, flags = 0, first = 0;
     for (uint32_t i = 0; i < count; i++) {
         const tbc_site *site = states[i].waits_at;
         first = site && (!states[first].waits_at || site < states[first].waits_at) ? i : first;
-        flags &= site ? site->detail : flags;
+        flags |= site ? site->detail : 0; // Where they differ, the divergence is the one fault.
     }
     const tbc_site *barrier = states[first].waits_at;
     for (uint32_t i = 0; barrier && i < count; i++) {
@@ -92,5 +89,5 @@ void tbc_check_barrier_passed(tbc_watch *watch)
     }
     for (uint32_t i = 0; i < count; i++)
         states[i].waits_at = NULL;
-    tbc_order_group(watch, flags);
+    tbc_order_group(watch, barrier ? flags : TBC_ALL_MEMORY_FLAGS);
 }

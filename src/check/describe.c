@@ -111,13 +111,37 @@ static int64_t without_member_mark(int64_t offset)
     return unmarked > -reach && unmarked < reach ? unmarked : offset;
 }
 
+// One finding stands for the whole line, so it names the other objects that the line strays from.
+static void add_other_strays(description *d)
+{
+    const tbc_tally *other;
+    for (size_t next = 0;
+         (other = tbc_next_tally_on_line(d->watch, d->incident->site, TBC_FINDING_OUT_OF_BOUNDS, &next));) {
+        description also = {.object = &d->watch->objects[other->example.tag]};
+        if (!other->example.tag || also.object == d->object)
+            continue;
+        say_object(&also);
+        const char *object = tbc_text_string(&also.message);
+        if (!d->note_count || !strstr(d->notes[d->note_count - 1].message, object))
+            add_note(d, d->watch->running->plan, other->example.site->place, "this line strays outside %s too", object);
+        tbc_text_free(&also.message);
+    }
+}
+
+// An index just below 2^32 was most likely meant to be negative.
+static bool has_wrapped(const tbc_checked_object *object, int64_t offset)
+{
+    return offset > 0 && object->element && (uint64_t)offset / object->element >> 24 == UINT8_MAX;
+}
+
 static void describe_stray_access(description *d)
 {
     const tbc_incident *incident = d->incident;
     const tbc_checked_object *object = d->object;
     if (!incident->tag) {
-        SAY(d, "%s at address %#" PRIx64 ", which is in no buffer", access_name(incident->site),
-            (uint64_t)incident->offset);
+        bool is_null = (uint64_t)incident->offset < UINT32_MAX; // Real addresses differ from run to run.
+        SAY(d, "%s through a %s", access_name(incident->site),
+            is_null ? "null pointer" : "pointer that is in no buffer");
         CURE(d, "the pointer is null, unset or far out of range, or its buffer has been released");
         return;
     }
@@ -136,6 +160,8 @@ static void describe_stray_access(description *d)
     }
     if (left_member)
         CURE(d, "test the index against the member's length, or make the member longer");
+    else if (has_wrapped(object, offset))
+        CURE(d, "an unsigned index has gone below 0 and wrapped; test it before subtracting");
     else if (object->kind == TBC_OBJECT_THREADGROUP && object->argument)
         CURE(d, "set a greater threadgroup memory length for '%s', or test the index first", object->name);
     else if (!incident->site->run_count)
@@ -153,17 +179,20 @@ static void describe_edge(description *d, const tbc_level_record *level)
     const uint32_t *at = d->incident->values, size[] = {level->width, level->height, level->depth};
     const uint32_t *grid = d->watch->running->dispatch->block->grid, *thread = d->tally->thread;
     const char *joint = "";
+    bool is_volume = d->object->texture->info.type == TBC_TEXTURE_3D;
     for (int axis = 0; axis < 3; axis++) {
         int64_t first = (int32_t)at[axis],
                 beyond = first < 0 ? -first : (int64_t)d->tally->furthest_texel[axis] + 1 - size[axis];
-        if (beyond > 0) {
+        if (beyond > 0 && axis == 2 && !is_volume) {
+            SAY(d, "%s the last layer or face", *joint ? joint : ", past");
+        } else if (beyond > 0) {
             SAY(d, "%s the %s edge by %" PRId64, *joint ? joint : ", past", edges[axis][first < 0], beyond);
             joint = " and";
         }
     }
     bool is_deep = at[2] >= level->depth;
     if (memcmp(at, thread, (2 + is_deep) * sizeof *at) == 0 && !tbc_is_drawing(d->watch)) {
-        CURE(d, is_deep ? "the grid of %ux%ux%u" : "the grid of %ux%u", grid[0], grid[1], grid[2]);
+        CURE(d, grid[2] > 1 ? "the grid of %ux%ux%u" : "the grid of %ux%u", grid[0], grid[1], grid[2]);
         CURE(d, " threads overshoots the texture; return early where the position is outside it, or use "
                 "dispatchThreads with its size");
     } else if (is_deep) {
@@ -177,7 +206,8 @@ static void describe_stray_texel(description *d)
 {
     const uint32_t *at = d->incident->values;
     SAY(d, "%s of texel (%d, %d", d->incident->site->detail ? "write" : "read", (int32_t)at[0], (int32_t)at[1]);
-    SAY(d, at[2] ? ", %d)" : ")", (int32_t)at[2]);
+    bool is_cube_without_face = d->object->texture->info.type == TBC_TEXTURE_CUBE && at[2] == UINT32_MAX;
+    SAY(d, (at[2] || level_of(d->object, 0)->depth > 1) && !is_cube_without_face ? ", %d)" : ")", (int32_t)at[2]);
     if (at[3])
         SAY(d, " of level %u", at[3]);
     SAY(d, " is outside ");
@@ -198,8 +228,13 @@ static void describe_misalignment(description *d)
          "use a packed or narrower type, or align the offset; the access is suppressed unless you accept this finding");
 }
 
-static void describe_wrong_usage(description *d)
+static void describe_wrong_binding(description *d)
 {
+    if (!d->incident->tag || d->object->texture->is_blank) {
+        SAY(d, "this uses a texture%s that is not bound", d->incident->tag ? "" : " or a sampler");
+        CURE(d, "bind each element of the array, or member of the argument buffer, that the kernel reaches");
+        return;
+    }
     const char *usage = tbc_site_writes(d->incident->site) ? "WRITE" : "READ";
     say_access_of_object(d);
     SAY(d, " needs TBC_USAGE_SHADER_%s, which it lacks", usage);
@@ -248,6 +283,14 @@ static void cure_race(description *d, bool mixes_atomics)
                                                   : ", or give each thread its own element");
 }
 
+static void say_other_names(description *d)
+{
+    const tbc_checked_object *own = d->object;
+    for (const tbc_checked_object *each = d->watch->objects; each < d->watch->objects + TBC_FIRST_PLAN_TAG; each++)
+        if (each != own && each->argument && own->argument && tbc_objects_overlap(each, own))
+            SAY(d, "; '%s' is the same memory", each->name);
+}
+
 static void describe_race(description *d)
 {
     static const char *const parties[] = {
@@ -268,6 +311,7 @@ static void describe_race(description *d)
         tbc_is_drawing(d->watch) ? "another vertex or fragment" : parties[race->relation]);
     if (d->tally->widest > race->relation && !tbc_is_drawing(d->watch))
         SAY(d, ", and in other threads with %s", parties[d->tally->widest]);
+    say_other_names(d);
     add_other_party(d, dispatch, group, other);
     cure_race(d, other->kind > TBC_SITE_STORE || d->incident->site->kind > TBC_SITE_STORE);
 }
@@ -340,6 +384,7 @@ static void describe(description *d)
     switch (d->incident->kind) {
     case TBC_FINDING_OUT_OF_BOUNDS:
         (d->incident->site->kind == TBC_SITE_TEXEL ? describe_stray_texel : describe_stray_access)(d);
+        add_other_strays(d);
         break;
     case TBC_FINDING_MISALIGNED: describe_misalignment(d); break;
     case TBC_FINDING_RACE: describe_race(d); break;
@@ -348,7 +393,7 @@ static void describe(description *d)
     case TBC_FINDING_OVERFLOW: describe_unsound_value(d); break;
     case TBC_FINDING_BARRIER_DIVERGENCE: describe_divergence(d); break;
     case TBC_FINDING_FAST_MATH: describe_fast_call(d); break;
-    case TBC_FINDING_BINDING: describe_wrong_usage(d); break;
+    case TBC_FINDING_BINDING: describe_wrong_binding(d); break;
     }
 }
 
@@ -382,6 +427,6 @@ static void report(tbc_watch *watch, const tbc_tally *tally)
 void tbc_report_tallies(tbc_watch *watch)
 {
     for (size_t i = 0; !watch->arena.failed && i < watch->running->plan->site_count * TBC_FINDING_KINDS; i++)
-        if (watch->tallies[i])
+        if (watch->tallies[i] && !tbc_follows_from_another(watch, watch->tallies[i]))
             report(watch, watch->tallies[i]);
 }

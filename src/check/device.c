@@ -191,6 +191,11 @@ const tbc_backend *tbc_check_backend(void)
     return &backend;
 }
 
+bool tbc_device_checks(const tbc_device *device)
+{
+    return device->backend == &backend;
+}
+
 tbc_device *tbc_device_open_checked_sized(const tbc_check_desc *given, size_t given_size, tbc_error **err)
 {
     tbc_check_desc desc;

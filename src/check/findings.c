@@ -199,7 +199,7 @@ tbc_findings *tbc_device_take_findings(tbc_device *device, tbc_error **err)
 {
     if (!tbc_require(device, "the device", err))
         return NULL;
-    if (device->backend != tbc_check_backend()) {
+    if (!tbc_device_checks(device)) {
         tbc_fail(err, TBC_ERROR_INVALID_STATE, "device %s does not check; open one with tbc_device_open_checked",
                  device->info.id);
         return NULL;

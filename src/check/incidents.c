@@ -48,6 +48,9 @@ bool tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_
     tally->count++;
     if (incident->severity == TBC_SEVERITY_ERROR && incident->race.relation > tally->widest)
         tally->widest = incident->race.relation;
+    if (incident->kind == TBC_FINDING_RACE && incident->severity == TBC_SEVERITY_ERROR && !tally->is_accepted &&
+        incident->race.relation == TBC_SAME_THREADGROUP)
+        watch->racing_sites[incident->race.site] = true;
     extend(tally, incident);
     return tally->is_accepted;
 }
@@ -71,4 +74,34 @@ void tbc_record_unsound(tbc_watch *watch, const tbc_site *use, uint32_t shadow, 
         incident.tag = watch->unset_objects[origin->index];
     }
     tbc_record_incident(watch, &incident, thread);
+}
+
+const tbc_tally *tbc_next_tally_on_line(const tbc_watch *watch, const tbc_site *site, tbc_finding_kind kind,
+                                        size_t *next)
+{
+    const tbc_plan *plan = watch->running->plan;
+    while (*next < plan->site_count) {
+        const tbc_tally *tally = watch->tallies[(*next)++ * TBC_FINDING_KINDS + kind];
+        if (tally && tbc_plan_same_line(plan, site->place, tally->example.site->place))
+            return tally;
+    }
+    return NULL;
+}
+
+// A read that overtook the write that it races with found nothing there. And a pointer or a texture that could not be
+// read is null, so that what the line does with it goes wrong too.
+bool tbc_follows_from_another(const tbc_watch *watch, const tbc_tally *tally)
+{
+    const tbc_incident *incident = &tally->example;
+    if (incident->kind == TBC_FINDING_UNINITIALIZED)
+        return watch->objects[incident->tag].kind == TBC_OBJECT_THREADGROUP && incident->site->kind == TBC_SITE_LOAD &&
+               watch->racing_sites[incident->site->index];
+    bool is_stray = incident->kind == TBC_FINDING_OUT_OF_BOUNDS;
+    if (incident->tag || (!is_stray && incident->kind != TBC_FINDING_BINDING))
+        return false;
+    const tbc_tally *other;
+    for (size_t next = 0; (other = tbc_next_tally_on_line(watch, incident->site, TBC_FINDING_OUT_OF_BOUNDS, &next));)
+        if (other->example.tag)
+            return true;
+    return is_stray && tbc_next_tally_on_line(watch, incident->site, TBC_FINDING_BINDING, &(size_t){0});
 }

@@ -47,7 +47,7 @@ static void set_texture(tbc_checked_object *object, const tbc_texture *texture)
 
 static void add_slot(tbc_watch *watch, const tbc_argument *argument, uint32_t slot, uint32_t word)
 {
-    const uint64_t *words = &watch->running->dispatch->block->words[word];
+    uint64_t *words = &watch->running->dispatch->block->words[word];
     tbc_checked_object *object = &watch->objects[word + 1];
     char name[128];
     snprintf(name, sizeof name, argument->slot_count > 1 ? "%s[%u]" : "%s", argument->name, slot);
@@ -55,12 +55,19 @@ static void add_slot(tbc_watch *watch, const tbc_argument *argument, uint32_t sl
         .kind = TBC_OBJECT_BUFFER, .name = name_in(watch, name), .argument = argument, .element = argument->type->size};
     if (argument->kind == TBC_ARGUMENT_BUFFER) {
         set_memory(object, words[0], words[1]);
+        if (!argument->used && argument->reference &&
+            words[1] < argument->type->size) { // It may be read with no check.
+            words[0] = (uintptr_t)tbc_arena_array(&watch->arena, argument->type->size, 1);
+            object->size = 0;
+        }
     } else if (argument->kind == TBC_ARGUMENT_THREADGROUP) {
         object->kind = TBC_OBJECT_THREADGROUP;
         object->size = words[1];
         make_up(watch, word + 1);
     } else if (argument->kind == TBC_ARGUMENT_TEXTURE && words[0]) {
         set_texture(object, tbc_pointer(words[0] - offsetof(tbc_texture, record)));
+        if (object->texture->is_blank && !argument->used)
+            object->size = 0;
     }
 }
 
@@ -74,8 +81,7 @@ static void find_racing_arguments(tbc_watch *watch, uint32_t words)
     for (tbc_checked_object *read = &watch->objects[1]; read <= &watch->objects[words]; read++) {
         read->may_race |= watch->running->is_concurrent || watch->running->plan->loads_pointers;
         for (const tbc_checked_object *other = &watch->objects[1]; other <= &watch->objects[words]; other++)
-            read->may_race |= is_written(other) && read->origin < other->origin + other->size &&
-                              other->origin < read->origin + read->size;
+            read->may_race |= is_written(other) && tbc_objects_overlap(read, other);
     }
 }
 
@@ -177,10 +183,20 @@ uint32_t tbc_objects_find(tbc_watch *watch, uint64_t address, tbc_object_kind pr
     return tag ? tag : find_known(watch, address, preferred, true);
 }
 
-uint32_t tbc_objects_of_texture(tbc_watch *watch, const tbc_texture *texture)
+uint32_t tbc_objects_of_record(tbc_watch *watch, uint64_t address)
 {
-    for (uint32_t tag = 1; tag < watch->object_count; tag++)
-        if (watch->objects[tag].texture == texture)
+    bool is_known = false;
+    for (uint32_t tag = 1; tag < watch->object_count; tag++) {
+        const tbc_checked_object *object = &watch->objects[tag];
+        if (!object->texture || object->texture->record_address != address)
+            continue;
+        if (object->size || !object->argument)
             return tag;
-    return add_found(watch, (tbc_region_entry){.kind = TBC_OBJECT_TEXTURE, .owner = texture});
+        is_known = true;
+    }
+    tbc_region_entry region;
+    if (is_known || !tbc_regions_find(watch->checker, address, TBC_OBJECT_RECORD, &region) ||
+        region.kind != TBC_OBJECT_RECORD || region.address != address || region.size != sizeof(tbc_texture_record))
+        return 0;
+    return add_found(watch, (tbc_region_entry){.kind = TBC_OBJECT_TEXTURE, .owner = region.owner});
 }

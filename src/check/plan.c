@@ -81,6 +81,13 @@ void tbc_plan_free(tbc_plan *plan)
     free(plan);
 }
 
+bool tbc_plan_same_line(const tbc_plan *plan, size_t place, size_t other)
+{
+    const json_t *a = json_array_get(plan->places, place), *b = json_array_get(plan->places, other);
+    return tbc_plan_number(a, "line") == tbc_plan_number(b, "line") &&
+           json_equal(json_object_get(a, "file"), json_object_get(b, "file"));
+}
+
 const json_t *tbc_plan_locate(const tbc_plan *plan, size_t place, tbc_diagnostic *diagnostic, tbc_arena *arena)
 {
     const json_t *entry = json_array_get(plan->places, place);

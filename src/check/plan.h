@@ -37,6 +37,8 @@ void tbc_plan_free(tbc_plan *plan); // NULL is ignored.
 
 uint64_t tbc_plan_number(const json_t *entry, const char *key);
 
+bool tbc_plan_same_line(const tbc_plan *plan, size_t place, size_t other);
+
 // Fills in a diagnostic's file, line, column and text. Returns the place's entry.
 const json_t *tbc_plan_locate(const tbc_plan *plan, size_t place, tbc_diagnostic *diagnostic, tbc_arena *arena);
 

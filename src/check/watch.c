@@ -34,9 +34,13 @@ static void report_lane(tbc_watch *watch, const tbc_site *site, uint32_t lane, u
     }
     tbc_incident incident = {.kind = TBC_FINDING_FAST_MATH, .severity = TBC_SEVERITY_WARNING, .site = site};
     if (site->kind == TBC_SITE_TEXEL) {
-        incident = (tbc_incident){.kind = TBC_FINDING_OUT_OF_BOUNDS, .site = site};
-        const char *record = tbc_pointer(lanes->address[lane]);
-        incident.tag = tbc_objects_of_texture(watch, (const void *)(record - offsetof(tbc_texture, record)));
+        uint32_t tag = tbc_objects_of_record(watch, lanes->address[lane]);
+        if (!tag) // Reading its record has been reported, or it is neither bound nor used.
+            return;
+        incident = (tbc_incident){.kind = watch->objects[tag].texture->is_blank ? TBC_FINDING_BINDING
+                                                                                : TBC_FINDING_OUT_OF_BOUNDS,
+                                  .site = site,
+                                  .tag = tag};
     }
     for (size_t i = 0; i < TBC_COUNT(incident.values); i++)
         incident.values[i] = lanes->values[i].words[lane];
@@ -157,6 +161,7 @@ static bool begin_dispatch(tbc_watch *watch, const tbc_command *command)
     watch->running = running;
     watch->tallies = (tbc_tally **)tbc_arena_array(&watch->arena, plan->site_count * TBC_FINDING_KINDS, sizeof(void *));
     watch->unset_objects = tbc_arena_array(&watch->arena, plan->site_count, sizeof *watch->unset_objects);
+    watch->racing_sites = tbc_arena_array(&watch->arena, plan->site_count, sizeof *watch->racing_sites);
     watch->passages = tbc_arena_array(&watch->arena, TBC_MAX_SIMDGROUPS * plan->join_count, sizeof *watch->passages);
     return !watch->arena.failed && tbc_objects_begin_dispatch(watch);
 }

@@ -39,6 +39,11 @@ typedef struct tbc_checked_object {
     bool may_race;    // False when nothing can write it during this dispatch.
 } tbc_checked_object;
 
+static inline bool tbc_objects_overlap(const tbc_checked_object *a, const tbc_checked_object *b)
+{
+    return a->origin < b->origin + b->size && b->origin < a->origin + a->size;
+}
+
 typedef struct tbc_group_times {
     uint64_t start, released; // See ordering.c.
 } tbc_group_times;
@@ -146,6 +151,7 @@ typedef struct tbc_watch {
     uint32_t recent_tag;     // The last that was found by address.
     tbc_tally **tallies;     // By site, then kind.
     uint32_t *unset_objects; // By site: the tag of the last object in which it loaded something unsound.
+    bool *racing_sites;      // By site: it is a party to a race that is an error, and not accepted.
     tbc_passage *passages;   // By SIMD-group, then join.
     tbc_group_state group;
 } tbc_watch;
@@ -170,7 +176,7 @@ void tbc_thread_position(const tbc_kernel_block *block, const uint32_t group[3],
 bool tbc_objects_begin_dispatch(tbc_watch *watch);
 void tbc_objects_begin_group(tbc_watch *watch);
 uint32_t tbc_objects_find(tbc_watch *watch, uint64_t address, tbc_object_kind preferred); // A tag, or 0.
-uint32_t tbc_objects_of_texture(tbc_watch *watch, const tbc_texture *texture);
+uint32_t tbc_objects_of_record(tbc_watch *watch, uint64_t address); // The tag of its texture, or 0.
 
 // access.c
 void tbc_check_access(tbc_watch *watch, const tbc_site *site, uint32_t mask, uint32_t simdgroup);
@@ -203,6 +209,11 @@ void tbc_check_barrier_passed(tbc_watch *watch);
 bool tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_t thread); // Is it accepted?
 #define TBC_USED_AS_ADDRESS (1U << 31) // May be added to the shadow.
 void tbc_record_unsound(tbc_watch *watch, const tbc_site *use, uint32_t shadow, uint32_t thread);
+
+// The next tally of this kind on the line of `site`, from site number `*next` on; or NULL.
+const tbc_tally *tbc_next_tally_on_line(const tbc_watch *watch, const tbc_site *site, tbc_finding_kind kind,
+                                        size_t *next);
+bool tbc_follows_from_another(const tbc_watch *watch, const tbc_tally *tally);
 
 // describe.c. Turns the dispatch's tallies into findings.
 void tbc_report_tallies(tbc_watch *watch);

@@ -49,6 +49,7 @@ typedef enum tbc_field_flags {
     TBC_FIELD_POINTER = 1,
     TBC_FIELD_IDLE = 2,   // A load whose value is discarded, or a store of padding.
     TBC_FIELD_SHADOW = 4, // Its shadow travels too. Without this, what is stored is clean.
+    TBC_FIELD_STATE = 8,  // The first word of a texture's or a sampler's record, with which each use of one starts.
 } tbc_field_flags;
 
 typedef enum tbc_object_kind {

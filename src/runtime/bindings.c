@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "format/reflection.h"
+#include "runtime/devices.h"
 #include "runtime/object.h"
 #include "runtime/resource.h"
 
@@ -101,6 +102,12 @@ static bool realign_constants(const slot *at, tbc_buffer_binding *binding)
     return true;
 }
 
+// A checked kernel keeps the loads whose values it discards, so it may read an argument that it does not use.
+static bool is_read(const slot *at)
+{
+    return at->argument->used || tbc_device_checks(at->commands->device);
+}
+
 static bool bind_buffer(const slot *at)
 {
     tbc_buffer_binding own = at->bindings->buffers[at->index], *binding = &own;
@@ -110,7 +117,7 @@ static bool bind_buffer(const slot *at)
         return false;
     tbc_dispatch *dispatch = at->dispatch;
     if (!binding->buffer) {
-        if (!at->argument->used)
+        if (!is_read(at))
             return true;
         if (dispatch->inline_count == TBC_COUNT(dispatch->inline_words))
             return fail(at, "shares its slot with too many others");
@@ -154,7 +161,7 @@ static bool bind_texture(const slot *at)
     const tbc_texture *texture = at->bindings->textures[at->index];
     if (texture && at->argument->used && !check_texture(at, texture))
         return false;
-    if (!texture && at->argument->used) {
+    if (!texture && is_read(at)) {
         if (!check_unbound(at, "set_texture"))
             return false;
         if (!commands->blank_texture)
@@ -162,9 +169,11 @@ static bool bind_texture(const slot *at)
                 stand_in(at, tbc_texture_create(commands->device,
                                                 &(tbc_texture_desc){.type = TBC_TEXTURE_CUBE, .width = 1}, at->err));
         texture = commands->blank_texture;
+        if (texture)
+            commands->blank_texture->is_blank = true;
     }
     if (!texture)
-        return !at->argument->used;
+        return !is_read(at);
     at->dispatch->block->words[at->word] = texture->record_address;
     add_state(at, texture->record.layout);
     return true;
@@ -174,7 +183,7 @@ static bool bind_sampler(const slot *at)
 {
     tbc_command_buffer *commands = at->commands;
     const tbc_sampler *sampler = at->bindings->samplers[at->index];
-    if (!sampler && at->argument->used) {
+    if (!sampler && is_read(at)) {
         if (!check_unbound(at, "set_sampler"))
             return false;
         if (!commands->blank_sampler)
@@ -182,7 +191,7 @@ static bool bind_sampler(const slot *at)
         sampler = commands->blank_sampler;
     }
     if (!sampler)
-        return !at->argument->used;
+        return !is_read(at);
     at->dispatch->block->words[at->word] = sampler->record_address;
     add_state(at, sampler->record.state);
     return true;

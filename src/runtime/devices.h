@@ -6,6 +6,7 @@
 
 const tbc_backend *tbc_backend_at(size_t index); // The CPU first; NULL past the end.
 const tbc_backend *tbc_check_backend(void);      // The CPU again, checked.
+bool tbc_device_checks(const tbc_device *device);
 
 // A device that no other call will return. `id` must outlive it.
 tbc_device *tbc_device_create(const tbc_backend *backend, uint32_t ordinal, const char *id, tbc_error **err);

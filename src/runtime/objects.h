@@ -58,6 +58,7 @@ struct tbc_texture {
     tbc_device *device;
     tbc_texture_info info;
     tbc_buffer *memory; // Its own private buffer, or that of the texture or buffer under it.
+    bool is_blank;      // It stands in for one that was not bound.
     tbc_texture_record record;
     uint64_t record_address;
     void *state;

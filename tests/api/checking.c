@@ -7,7 +7,8 @@ static const char *const source =
     kernel void nothing() {}
     kernel void by_reference(constant uint2 &from, device uint *sum) { *sum = from.y; }
     struct canvas { metal::texture2d<float, access::write> image; };
-    kernel void paint(constant canvas &on) { on.image.write(1, uint2(0)); });
+    kernel void paint(constant canvas &on) { on.image.write(1, uint2(0)); }
+    kernel void second(metal::array<metal::texture2d<float>, 2> layers, device float4 *to) { *to = layers[1].read(uint2(0)); });
 
 // The helpers that make objects use the test's own device.
 static tbc_compute_pipeline *checked_pipeline(tbc_device *checked, const char *name)
@@ -97,6 +98,18 @@ TEST(a_texture_in_an_argument_buffer_needs_its_usage)
     tbc_compute_encoder_set_pipeline(encoder, checked_pipeline(checked, "paint"));
     tbc_compute_encoder_dispatch_threads(encoder, ROW(1), ANY_GROUP);
     FAILS(run_compute(encoder), TBC_ERROR_CHECK, "TBC_USAGE_SHADER_WRITE, which it lacks [binding]");
+}
+
+TEST(a_gap_in_an_array_of_textures_is_a_binding_fault)
+{
+    need_cpu();
+    tbc_device *checked = KEEP(tbc_device, tbc_device_open_checked(&(tbc_check_desc){.fail = true}, &error));
+    tbc_buffer *to = KEEP(tbc_buffer, tbc_buffer_create(checked, &(tbc_buffer_desc){.length = 16}, &error));
+    tbc_compute_encoder *encoder = begin_checked(checked, false);
+    tbc_compute_encoder_set_buffer(encoder, to, 0, 0);
+    tbc_compute_encoder_set_pipeline(encoder, checked_pipeline(checked, "second"));
+    tbc_compute_encoder_dispatch_threads(encoder, ROW(1), ANY_GROUP);
+    FAILS(run_compute(encoder), TBC_ERROR_CHECK, "a texture that is not bound [binding]");
 }
 
 TEST(a_refused_binding_is_a_finding_too)

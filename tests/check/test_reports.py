@@ -77,6 +77,22 @@ def test_an_overshoot_in_depth_names_its_edge(tombac_cpu):
     result.says("'t' (4x4x3), past the back edge by 2", "4x4x5 threads overshoots", "dispatchThreads")
 
 
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("out[i + 1] = in[i + 1];", ["end of buffer 'in'", "strays outside buffer 'out' (4 elements, 16 bytes) too"]),
+        ("out[i] = in[i - 1];", ["gone below 0 and wrapped"]),
+        ("threadgroup float tile[3]; tile[i] = 0;", ["element 3", "'tile' (3 elements, 12 bytes)"]),
+        ("out[i] = *(device float *)(ulong(i + 1) << 40);", ["read through a pointer that is in no buffer"]),
+        ("out[i] = layers.read(uint2(0), i).x;", ["texel (0, 0, 2)", "past the last layer"]),
+    ],
+)
+def test_a_stray_access_is_explained(tombac_cpu, statement, words):
+    source = tombac_cpu.source(f"""kernel void k(const device float *in, device float *out,
+        texture2d_array<float> layers, uint i [[thread_position_in_grid]]) {{ {statement} }}""")
+    tombac_cpu(f"check {source} in=zeros:4 out=zeros:4 layers=zeros:1x1x2 --threads 4", status=FOUND).says(*words)
+
+
 def test_a_draws_findings_stand_in_the_users_functions(tombac_cpu):
     source = tombac_cpu.source("""vertex float4 v(uint i [[vertex_id]], constant float2 *at) {
         return float4(at[i], 0, 1); }
@@ -135,6 +151,7 @@ def test_one_buffer_under_two_names_races_and_a_bad_offset_is_a_binding_fault(to
     """)
     line = f"check {source} in=zeros:200 --threads 128 --group-size 32 --json"
     assert tombac_cpu(f"{line} out=@in").json["findings"] == []
+    tombac_cpu(f"{line} out=@in+4", status=FOUND).says("is the same memory")
     for offset, kind in ((4, "race"), (2, "binding")):
         (finding,) = tombac_cpu(f"{line} out=@in+{offset}", status=FOUND).json["findings"]
         assert (finding["kind"], finding["severity"]) == (kind, "error")

@@ -29,7 +29,7 @@ static unsigned field_flags(const tbc_instrumenter *in, LLVMValueRef access)
     bool idle = LLVMIsALoadInst(access) ? !LLVMGetFirstUse(access) : tbc_has_flag(access, TBC_PADDING);
     bool shadowed = tbc_taints_of(in, LLVMIsAStoreInst(access) ? written_value(access) : access) & TBC_TAINT_UNSET;
     return (tbc_is_pointer(tbc_accessed_type(access)) ? TBC_FIELD_POINTER : 0) | (idle ? TBC_FIELD_IDLE : 0) |
-           (shadowed ? TBC_FIELD_SHADOW : 0);
+           (shadowed ? TBC_FIELD_SHADOW : 0) | (tbc_has_flag(access, TBC_STATE) ? TBC_FIELD_STATE : 0);
 }
 
 // The first field is at offset 0, and bears the alignment.

@@ -25,6 +25,20 @@ void tbc_keep_load(LLVMValueRef load_or_copy)
         LLVMSetOperand(load_or_copy, 3, tbc_i1(true));
 }
 
+// A texture or a sampler that comes out of an array or an argument buffer may be missing.
+void tbc_check_record_states(LLVMModuleRef module)
+{
+    tbc_values calls = tbc_calls_to(module, "__tbc_record_state");
+    TBC_EACH (call, calls) {
+        LLVMValueRef record = LLVMGetOperand(*call, 0);
+        if (tbc_calls(tbc_strip_casts(record), TBC_ARGUMENT_ADDRESS))
+            continue;
+        LLVMValueRef load = tbc_build_load(tbc_before(*call), LLVMTypeOf(*call), record, sizeof(uint32_t));
+        tbc_set_flag(load, TBC_STATE);
+        tbc_replace(*call, load);
+    }
+}
+
 static uint64_t readable_bytes(LLVMTargetDataRef layout, LLVMValueRef base)
 {
     if (LLVMIsAAllocaInst(base))

@@ -1,6 +1,18 @@
 // An index past a struct's member array usually lands in the next member, still inside the object. So its pointer is
 // moved to where no object lies, and the access is caught like any other.
+#include <string.h>
+
 #include "compiler/instrument/steps.h"
+
+// It becomes a reference, or goes to one of the library's atomic functions.
+static bool is_accessed_by_call(LLVMValueRef pointer, LLVMValueRef call)
+{
+    unsigned reference = tbc_attribute_kind("dereferenceable");
+    for (unsigned i = 0; tbc_callee(call) && i < LLVMGetNumArgOperands(call); i++)
+        if (LLVMGetOperand(call, i) == pointer && LLVMGetCallSiteEnumAttribute(call, i + 1, reference))
+            return true;
+    return tbc_calls_prefix(call, "_ZN5metal") && strstr(tbc_callee_name(call), "atomic_");
+}
 
 // A pointer that is only formed may lie at the end. One that is stored or returned is taken for that kind.
 static bool is_only_accessed(LLVMValueRef pointer)
@@ -9,8 +21,8 @@ static bool is_only_accessed(LLVMValueRef pointer)
         LLVMValueRef user = LLVMGetUser(use);
         bool is_part =
             LLVMIsAAddrSpaceCastInst(user) || (LLVMIsAGetElementPtrInst(user) && LLVMGetNumOperands(user) > 2);
-        bool accesses =
-            LLVMIsAMemIntrinsic(user) || (tbc_is_load_or_store(user) && tbc_accessed_pointer(user) == pointer);
+        bool accesses = LLVMIsAMemIntrinsic(user) || is_accessed_by_call(pointer, user) ||
+                        (tbc_is_load_or_store(user) && tbc_accessed_pointer(user) == pointer);
         if (is_part ? !is_only_accessed(user) : !accesses)
             return false;
     }

@@ -73,8 +73,23 @@ void tbc_add_early_read(tbc_instrumenter *in, LLVMValueRef where, uint64_t tag, 
     json_object_update_new(site, json_pack("{sI s[[iIi]]}", "tag", (json_int_t)tag, "fields", 0, (json_int_t)size, 0));
 }
 
-uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMTypeRef type)
+// Threadgroup variables are raw bytes, and metal::array is a struct, but the way that they are indexed shows the type.
+static LLVMTypeRef indexed_as(LLVMTargetDataRef layout, LLVMValueRef variable, LLVMTypeRef type)
 {
+    TBC_EACH_USE (use, variable) {
+        LLVMValueRef user = LLVMGetUser(use);
+        LLVMTypeRef seen = LLVMIsAGetElementPtrInst(user) ? LLVMGetGEPSourceElementType(user) : type;
+        if (LLVMGetTypeKind(seen) == LLVMArrayTypeKind &&
+            LLVMABISizeOfType(layout, seen) == LLVMABISizeOfType(layout, type))
+            return seen;
+    }
+    return type;
+}
+
+uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMValueRef variable,
+                        LLVMTypeRef type)
+{
+    type = indexed_as(in->layout, variable, type);
     LLVMTypeRef element = type;
     while (LLVMGetTypeKind(element) == LLVMArrayTypeKind)
         element = LLVMGetElementType(element);

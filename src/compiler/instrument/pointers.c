@@ -59,7 +59,7 @@ static void tag_global(tbc_instrumenter *in, LLVMValueRef global)
 {
     bool is_table = LLVMGetPointerAddressSpace(LLVMTypeOf(global)) != TBC_IR_THREADGROUP;
     uint32_t object = tbc_add_object(in, is_table ? TBC_OBJECT_TABLE : TBC_OBJECT_THREADGROUP, variable_name(global),
-                                     LLVMGlobalGetValueType(global));
+                                     global, LLVMGlobalGetValueType(global));
     LLVMReplaceAllUsesWith(global, made_up_pointer(TBC_FIRST_PLAN_TAG + object, LLVMTypeOf(global)));
     if (!is_table)
         return;
@@ -76,7 +76,7 @@ static void tag_variable(tbc_instrumenter *in, LLVMValueRef variable)
     TBC_EACH (note, users)
         if (tbc_calls(*note, TBC_NOTE_DECLARE))
             name = in->names.items[tbc_constant_operand(*note, 1)];
-    uint32_t object = tbc_add_object(in, TBC_OBJECT_PRIVATE, name, LLVMGetAllocatedType(variable));
+    uint32_t object = tbc_add_object(in, TBC_OBJECT_PRIVATE, name, variable, LLVMGetAllocatedType(variable));
     TBC_EACH (note, users)
         if (tbc_calls(*note, TBC_NOTE_DECLARE))
             tbc_call_hook(in, tbc_before(*note), tbc_add_site(in, TBC_SITE_DECLARE, *note, object, NULL), NULL);
@@ -110,11 +110,44 @@ static void untag_operand(LLVMValueRef instruction, unsigned operand)
     LLVMSetOperand(instruction, operand, LLVMBuildIntToPtr(builder, address, LLVMTypeOf(pointer), ""));
 }
 
+// How many pointers go into this integer, as far as a short search shows. `found` gets one of them.
+static unsigned count_pointers(LLVMValueRef integer, unsigned depth, LLVMValueRef *found)
+{
+    if (tbc_opcode(integer) == LLVMPtrToInt) {
+        *found = LLVMGetOperand(integer, 0);
+        return 1;
+    }
+    if (!LLVMIsABinaryOperator(integer))
+        return 0;
+    if (!depth)
+        return 2;
+    unsigned left = count_pointers(LLVMGetOperand(integer, 0), depth - 1, found);
+    unsigned right = count_pointers(LLVMGetOperand(integer, 1), depth - 1, found);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(integer);
+    bool moves = opcode == LLVMAdd || opcode == LLVMAnd || (opcode == LLVMSub && !right);
+    return moves ? left + right : 2 * (left + right);
+}
+
+// A pointer that becomes an integer, is moved or rounded, and becomes a pointer again, is still into its object.
+static void restore_tag(LLVMValueRef cast)
+{
+    LLVMValueRef integer = LLVMGetOperand(cast, 0), origin = NULL;
+    if (LLVMTypeOf(integer) != LLVMInt64Type() || count_pointers(integer, 8, &origin) != 1)
+        return;
+    LLVMBuilderRef builder = tbc_before(cast);
+    LLVMValueRef tag = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, origin, LLVMInt64Type(), ""),
+                                    tbc_i64((int64_t)~TBC_ADDRESS_BITS), "");
+    LLVMSetOperand(cast, 0, LLVMBuildOr(builder, integer, tag, ""));
+}
+
 // Wherever the kernel could see a tag.
 void tbc_strip_tags(tbc_instrumenter *in)
 {
     detach_unchecked_loads(in);
     tbc_values instructions = tbc_instructions(in->kernel->function);
+    TBC_EACH (each, instructions)
+        if (LLVMIsAIntToPtrInst(*each))
+            restore_tag(*each);
     TBC_EACH (each, instructions) {
         if (!LLVMIsAPtrToIntInst(*each) && !LLVMIsAICmpInst(*each))
             continue;

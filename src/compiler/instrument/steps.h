@@ -14,6 +14,7 @@
 #define TBC_NOTE_LANE "__tbc_note_lane"       // i16 (i16 lane, i16 width): the lane that a shuffle asks for.
 #define TBC_NOTE_FAST "__tbc_note_fast"       // void (i32 function, float, float)
 #define TBC_WATCHED "tbc.watched"             // Metadata on a load that the user made volatile.
+#define TBC_STATE "tbc.state"                 // Metadata on the load of a record's state.
 
 typedef enum tbc_taint { TBC_TAINT_UNSET = 1, TBC_TAINT_OVERFLOW = 2 } tbc_taint;
 
@@ -34,6 +35,7 @@ void tbc_add_notes(tbc_instrumenter *in); // notes.c
 // loads.c
 void tbc_keep_load(LLVMValueRef load_or_copy);
 bool tbc_is_bound_buffer(const tbc_instrumenter *in, LLVMValueRef pointer);
+void tbc_check_record_states(LLVMModuleRef module);
 void tbc_release_known_loads(const tbc_instrumenter *in);
 
 // variables.c
@@ -52,7 +54,8 @@ bool tbc_is_barrier(LLVMValueRef instruction);
 // plan.c. A site may be given more keys through `json`, unless that is NULL.
 uint32_t tbc_add_site(tbc_instrumenter *in, tbc_site_kind kind, LLVMValueRef where, uint64_t detail, json_t **json);
 void tbc_add_early_read(tbc_instrumenter *in, LLVMValueRef where, uint64_t tag, uint64_t offset, uint64_t size);
-uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMTypeRef type);
+uint32_t tbc_add_object(tbc_instrumenter *in, tbc_object_kind kind, const char *name, LLVMValueRef variable,
+                        LLVMTypeRef type);
 
 // hook.c. Offsets are into tbc_check_lanes. Without a `condition`, the hook is called for all active lanes.
 void tbc_find_hook(tbc_instrumenter *in);

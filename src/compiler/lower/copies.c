@@ -66,12 +66,22 @@ static LLVMTypeRef pointee(LLVMValueRef pointer)
     return type;
 }
 
+// Assignment leaves out the padding at a struct's end.
+static bool is_copied_by(LLVMTargetDataRef layout, LLVMTypeRef type, uint64_t size)
+{
+    unsigned count = LLVMGetTypeKind(type) == LLVMStructTypeKind ? tbc_element_count(type) : 0;
+    return LLVMABISizeOfType(layout, type) == size ||
+           (count > 1 && tbc_is_byte_array(tbc_element_type(type, count - 1)) &&
+            tbc_element_offset(layout, type, count - 1) == size);
+}
+
 static LLVMTypeRef type_at(LLVMTargetDataRef layout, LLVMValueRef pointer, uint64_t size)
 {
     LLVMTypeRef type = pointee(pointer);
-    while (type && LLVMABISizeOfType(layout, type) > size && tbc_is_aggregate(type))
+    while (type && LLVMABISizeOfType(layout, type) > size && tbc_is_aggregate(type) &&
+           !is_copied_by(layout, type, size))
         type = tbc_element_type(type, 0);
-    return type && LLVMABISizeOfType(layout, type) == size && !tbc_is_byte_array(type) ? type : NULL;
+    return type && is_copied_by(layout, type, size) && !tbc_is_byte_array(type) ? type : NULL;
 }
 
 static unsigned operand_alignment(LLVMValueRef call, unsigned operand)

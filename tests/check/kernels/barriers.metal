@@ -86,7 +86,7 @@ kernel void among_lanes(device uint *out, uint i [[thread_position_in_grid]])
     if (i < 32)
         simdgroup_barrier(mem_flags::mem_none);
     if (i < 40)
-        simdgroup_barrier(mem_flags::mem_none); // <- barrier-divergence?
+        simdgroup_barrier(mem_flags::mem_none); // <- barrier-divergence
     out[i] = i;
 }
 

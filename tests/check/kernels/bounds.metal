@@ -174,3 +174,66 @@ kernel void indices(const device float *in, device float *out, constant int &big
     row[3] = in[(-0x7FFFFFFF - big) & 7]; // <- overflow
     row[4] = in[mad24(big, big, 1) & 1] + in[(uint(big) << 16) + (big << 2 >> 18)];
 }
+
+// check in=zeros:6 image=zeros:6x1 first=1 out=zeros:8
+kernel void only_discarded(const device float *in, texture2d<float> image, constant uint &first, device float *out,
+                           uint i [[thread_position_in_grid]])
+{
+    const float value = in[first + i];            // <- out-of-bounds
+    const float4 texel = image.read(uint2(i, 0)); // <- out-of-bounds
+    out[i] = 1;
+}
+
+constant bool scaled [[function_constant(0)]];
+
+float scale(float value, float factor)
+{
+    return scaled ? value * factor : value;
+}
+
+// check out=zeros:8 --constant scaled=false
+kernel void discarded_and_unbound(const device float *in, texture2d<float> image, constant uint &first,
+                                  constant float &factor [[function_constant(scaled)]], device float *out,
+                                  uint i [[thread_position_in_grid]])
+{
+    const float value = in[first + i];
+    const float4 texel = image.read(uint2(i, first));
+    out[i] = scale(1, factor);
+}
+
+// check layers[0]=zeros:4x4 layers[1]=zeros:4x4 out=zeros:3
+kernel void past_the_textures(array<texture2d<float>, 2> layers, device float4 *out, uint i [[thread_position_in_grid]])
+{
+    out[i] = layers[i].read(uint2(0)); // <- out-of-bounds
+}
+
+struct material {
+    texture2d<float> colours;
+    float gain;
+};
+
+// check m.gain=1 out=zeros:2
+kernel void missing_texture(constant material &m, device float4 *out)
+{
+    out[0] = m.colours.read(uint2(0));                          // <- binding
+    out[1] = m.colours.sample(sampler(filter::linear), m.gain); // <- binding
+}
+
+struct counters {
+    atomic_uint bins[4], total;
+};
+
+// check c=zeros:1 --threads 5
+kernel void past_the_bins(device counters &c, uint i [[thread_position_in_grid]])
+{
+    atomic_fetch_add_explicit(&c.bins[i], 1, memory_order_relaxed); // <- out-of-bounds
+}
+
+// check a=zeros:4 b=zeros:4
+kernel void by_way_of_an_integer(device float *a, device float *b)
+{
+    threadgroup float own[4];
+    own[0] = 1;
+    *(device float *)((ulong)a + ((ulong)b - (ulong)a)) = *(threadgroup float *)((ulong)own & ~3ul);
+    *(device float *)((ulong)a + 16) = 2; // <- out-of-bounds
+}

@@ -208,3 +208,13 @@ kernel void shared_tile(device float *out, uint group [[threadgroup_position_in_
     simdgroup_store(m, shared); // <- race
     simdgroup_store(m, out + 128 * group + 64 * simdgroup);
 }
+
+// The first SIMD-group reads before the second has written. That is the race, and no second fault.
+// check out=zeros:64 --groups 1 --group-size 64
+kernel void reads_too_early(device uint *out, uint i [[thread_position_in_grid]])
+{
+    threadgroup uint slots[64];
+    slots[i] = i; // <- race
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    out[i] = slots[i ^ 32];
+}

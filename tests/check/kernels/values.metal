@@ -181,3 +181,18 @@ kernel void fast_by_name(constant float &x, device float *out)
     out[0] = log2(x) + tanh(-50 * x);
     out[1] = fast::log2(x); // <- fast-math?
 }
+
+struct body {
+    float3 position;
+    float mass;
+};
+
+// check out=zeros:2
+kernel void assigned_without_its_tail(device body *out)
+{
+    body b;
+    b.position = 1;
+    out[0] = b; // <- uninitialized
+    b.mass = 2;
+    out[1] = b;
+}
