@@ -241,13 +241,10 @@ static void describe_wrong_binding(description *d)
     CURE(d, "create the texture with that usage");
 }
 
-static void add_other_party(description *d, const tbc_watched_dispatch *dispatch, uint64_t group, const tbc_site *site)
+static void add_other_party(description *d, const tbc_watched_dispatch *dispatch, const uint32_t thread[3],
+                            const tbc_site *site)
 {
     const tbc_race *race = &d->incident->race;
-    const tbc_kernel_block *block = dispatch->dispatch->block;
-    uint32_t position[3], size[3], thread[3];
-    tbc_group_geometry(block, group, position, size);
-    tbc_thread_position(block, position, size, race->thread, thread);
     const json_t *place =
         race->thread_is_known
             ? add_note(d, dispatch->plan, site->place, "the other %s, by thread (%u, %u, %u) of kernel '%s'",
@@ -300,8 +297,8 @@ static void describe_race(description *d)
         [TBC_CONCURRENT_DISPATCH] = "another dispatch of its concurrent encoder",
     };
     const tbc_race *race = &d->incident->race;
-    uint64_t group = 0;
-    const tbc_watched_dispatch *dispatch = tbc_history_when(d->watch, race->time, &group);
+    uint32_t thread[3];
+    const tbc_watched_dispatch *dispatch = tbc_race_other_thread(d->watch, race, thread);
     const tbc_site *other = &dispatch->plan->sites[race->site];
     say_access_of_object(d);
     if (!d->incident->site->index)
@@ -312,7 +309,7 @@ static void describe_race(description *d)
     if (d->tally->widest > race->relation && !tbc_is_drawing(d->watch))
         SAY(d, ", and in other threads with %s", parties[d->tally->widest]);
     say_other_names(d);
-    add_other_party(d, dispatch, group, other);
+    add_other_party(d, dispatch, thread, other);
     cure_race(d, other->kind > TBC_SITE_STORE || d->incident->site->kind > TBC_SITE_STORE);
 }
 

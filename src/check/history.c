@@ -46,7 +46,8 @@ static tbc_page *page_for(tbc_watch *watch, const tbc_site *site, tbc_memory_kin
     return tbc_stamps_page(&watch->stamps, address, size, site->kind, memory == TBC_MEMORY_THREADGROUP);
 }
 
-const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t time, uint64_t *group)
+// The dispatch that was running at that time, and the number of its threadgroup.
+static const tbc_watched_dispatch *dispatch_at(const tbc_watch *watch, uint64_t time, uint64_t *group)
 {
     const tbc_watched_dispatch *dispatch = watch->running;
     while (time < dispatch->start)
@@ -64,12 +65,22 @@ const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t ti
     return dispatch;
 }
 
+const tbc_watched_dispatch *tbc_race_other_thread(const tbc_watch *watch, const tbc_race *race, uint32_t thread[3])
+{
+    uint64_t group = 0;
+    const tbc_watched_dispatch *dispatch = dispatch_at(watch, race->time, &group);
+    uint32_t position[3], size[3];
+    tbc_group_geometry(dispatch->dispatch->block, group, position, size);
+    tbc_thread_position(dispatch->dispatch->block, position, size, race->thread, thread);
+    return dispatch;
+}
+
 // What a dispatch reads at its very start comes before any of its threads.
 static tbc_relation relate_groups(const tbc_watch *watch, uint64_t time)
 {
     if (time < watch->group.acquired) {
         uint64_t group = 0;
-        const tbc_watched_dispatch *dispatch = tbc_history_when(watch, time, &group);
+        const tbc_watched_dispatch *dispatch = dispatch_at(watch, time, &group);
         if (tbc_begun_groups(dispatch, &(size_t){0})[group].released > time)
             return TBC_ORDERED;
     }

@@ -28,6 +28,27 @@ static bool is_accepted(tbc_watch *watch, const tbc_incident *incident)
     return tbc_checker_accepts(watch->checker, &(tbc_finding){.kind = incident->kind, .diagnostic = &place});
 }
 
+// Both parties to a race on one line offend there, so the lower becomes the example, whichever ran first.
+static void prefer_other_party(const tbc_watch *watch, tbc_tally *tally, const tbc_incident *incident, uint32_t thread)
+{
+    const tbc_race *race = &incident->race;
+    if (!race->thread_is_known || race->relation == TBC_CONCURRENT_DISPATCH ||
+        incident->severity != tally->example.severity)
+        return;
+    uint32_t position[3];
+    tbc_race_other_thread(watch, race, position);
+    const tbc_site *other = &watch->running->plan->sites[race->site];
+    if (!comes_before(position, tally->thread) || other->span != incident->site->span ||
+        !tbc_plan_same_line(watch->running->plan, other->place, incident->site->place))
+        return;
+    tally->example = *incident;
+    tally->example.site = other;
+    tally->example.race.site = incident->site->index;
+    tally->example.race.thread = thread;
+    tally->example.race.time = watch->now;
+    memcpy(tally->thread, position, sizeof position);
+}
+
 bool tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_t thread)
 {
     tbc_tally **slot = &watch->tallies[incident->site->index * TBC_FINDING_KINDS + incident->kind];
@@ -45,6 +66,7 @@ bool tbc_record_incident(tbc_watch *watch, const tbc_incident *incident, uint32_
         tally->example = *incident;
         memcpy(tally->thread, position, sizeof position);
     }
+    prefer_other_party(watch, tally, incident, thread);
     tally->count++;
     if (incident->severity == TBC_SEVERITY_ERROR && incident->race.relation > tally->widest)
         tally->widest = incident->race.relation;

@@ -191,8 +191,8 @@ typedef struct tbc_lane_access {
 
 // history.c. Remembers the access, and records the races that it is part of.
 void tbc_history_add(tbc_watch *watch, const tbc_lane_access *access);
-// The dispatch that was running at that time, and the number of its threadgroup.
-const tbc_watched_dispatch *tbc_history_when(const tbc_watch *watch, uint64_t time, uint64_t *group);
+// Gives the other party's position in its grid, and returns its dispatch.
+const tbc_watched_dispatch *tbc_race_other_thread(const tbc_watch *watch, const tbc_race *race, uint32_t thread[3]);
 
 // ordering.c
 void tbc_order_lanes(tbc_watch *watch, const tbc_site *barrier, uint32_t simdgroup);

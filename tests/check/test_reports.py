@@ -52,6 +52,14 @@ def test_a_race_names_its_other_party_whatever_the_width(tombac_cpu, item, step)
     assert (finding["thread"], finding["count"]) == ([60000, 0, 0], 1)
 
 
+@pytest.mark.parametrize("statement", ["*sum = i;", "*sum += 1;"])
+def test_a_race_on_one_line_stands_at_the_lower_party(tombac_cpu, statement):
+    source = tombac_cpu.source(f"kernel void k(device uint *sum, uint i [[thread_position_in_grid]]) {{ {statement} }}")
+    result = tombac_cpu(f"check {source} sum=9 --groups 3 --group-size 1 --json", status=FOUND)
+    (finding,) = result.says("by thread (1, 0, 0)").json["findings"]
+    assert finding["thread"] == [0, 0, 0]
+
+
 def test_kinds_can_be_ignored_and_warnings_pass_unless_strict(tombac_cpu):
     line = f"check {tombac_cpu.source(SHIFT)} {LINE} --ignore out-of-bounds"
     tombac_cpu(line).says("warning", "precise::tanh")
@@ -147,8 +155,8 @@ def test_the_environment_checks_any_program(tombac_cpu):
 
 def test_one_buffer_under_two_names_races_and_a_bad_offset_is_a_binding_fault(tombac_cpu):
     source = tombac_cpu.source("""
-    kernel void k(const device float *in, device float *out, uint i [[thread_position_in_grid]]) { out[i] = in[i] + 1; }
-    """)
+    kernel void k(const device float *in, device float *out, uint i [[thread_position_in_grid]])
+    { out[i] = in[i] + 1; }""")
     line = f"check {source} in=zeros:200 --threads 128 --group-size 32 --json"
     assert tombac_cpu(f"{line} out=@in").json["findings"] == []
     tombac_cpu(f"{line} out=@in+4", status=FOUND).says("is the same memory")

@@ -67,9 +67,21 @@ static void save_excerpt(tbc_bundle *function, const excerpt *from)
     tbc_bundle_add(function, tbc_format("%s%s", source_prefix, from->file), kept, length);
 }
 
+static void want_line(excerpt *in, unsigned line)
+{
+    if (line <= in->size)
+        in->wanted[line] = true;
+}
+
+// The lines that have code, and those that name a function, where a fault in its bindings is shown.
 static void save_sources(tbc_bundle *function, LLVMModuleRef module)
 {
     excerpts all = {0};
+    TBC_EACH_FUNCTION (each, module) {
+        LLVMMetadataRef scope = LLVMGetSubprogram(each);
+        if (scope)
+            want_line(excerpt_of(&all, tbc_di_file(scope)), LLVMDISubprogramGetLine(scope));
+    }
     tbc_map by_scope = {0};
     tbc_values instructions = tbc_module_instructions(module);
     TBC_EACH (instruction, instructions) {
@@ -79,9 +91,7 @@ static void save_sources(tbc_bundle *function, LLVMModuleRef module)
         LLVMMetadataRef scope = LLVMDILocationGetScope(location);
         if (!tbc_map_get(&by_scope, scope))
             tbc_map_put(&by_scope, scope, excerpt_of(&all, tbc_di_file(scope)));
-        excerpt *in = tbc_map_get(&by_scope, scope);
-        if (LLVMDILocationGetLine(location) <= in->size)
-            in->wanted[LLVMDILocationGetLine(location)] = true;
+        want_line(tbc_map_get(&by_scope, scope), LLVMDILocationGetLine(location));
     }
     TBC_EACH (each, all)
         if ((*each)->text)
