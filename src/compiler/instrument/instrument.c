@@ -9,6 +9,7 @@ static void simplify(const tbc_instrumenter *in)
     LLVMModuleRef module = kernel->module;
     tbc_release_known_loads(in);
     tbc_specialise(module, &kernel->variant);
+    tbc_drop_absent_texels(module);
     tbc_check_record_states(module);
     tbc_load_record_states(module, &kernel->variant);
     tbc_run_scalar_passes(module,

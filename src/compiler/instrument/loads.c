@@ -39,6 +39,15 @@ void tbc_check_record_states(LLVMModuleRef module)
     }
 }
 
+// A texture that a function constant has removed is null. Reading it is a fault only if the texel is used.
+void tbc_drop_absent_texels(LLVMModuleRef module)
+{
+    tbc_values notes = tbc_calls_to(module, TBC_NOTE_TEXEL);
+    TBC_EACH (note, notes)
+        if (LLVMIsNull(tbc_strip_casts(LLVMGetOperand(*note, 0))))
+            LLVMInstructionEraseFromParent(*note);
+}
+
 static uint64_t readable_bytes(LLVMTargetDataRef layout, LLVMValueRef base)
 {
     if (LLVMIsAAllocaInst(base))

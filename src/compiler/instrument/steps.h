@@ -36,6 +36,7 @@ void tbc_add_notes(tbc_instrumenter *in); // notes.c
 void tbc_keep_load(LLVMValueRef load_or_copy);
 bool tbc_is_bound_buffer(const tbc_instrumenter *in, LLVMValueRef pointer);
 void tbc_check_record_states(LLVMModuleRef module);
+void tbc_drop_absent_texels(LLVMModuleRef module);
 void tbc_release_known_loads(const tbc_instrumenter *in);
 
 // variables.c

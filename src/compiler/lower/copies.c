@@ -36,6 +36,14 @@ static void add_words(field_list *list, uint64_t end)
     }
 }
 
+// A narrower member may be the one in use. A vector's lanes are unions too, but of one scalar.
+static bool is_wide_union(LLVMTypeRef type)
+{
+    const char *name = LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMGetStructName(type) : NULL;
+    return name && tbc_starts_with(name, "union.") && tbc_element_count(type) &&
+           tbc_is_aggregate(tbc_element_type(type, 0));
+}
+
 static void add_fields(field_list *list, LLVMTypeRef type, uint64_t offset, bool padding)
 {
     if (!tbc_is_aggregate(type)) {
@@ -46,7 +54,7 @@ static void add_fields(field_list *list, LLVMTypeRef type, uint64_t offset, bool
     }
     for (unsigned i = 0; !tbc_is_byte_array(type) && i < tbc_element_count(type); i++)
         add_fields(list, tbc_element_type(type, i), offset + tbc_element_offset(list->layout, type, i),
-                   tbc_may_be_padding(type, i));
+                   padding || is_wide_union(type) || tbc_may_be_padding(type, i));
 }
 
 static LLVMTypeRef pointee(LLVMValueRef pointer)

@@ -193,12 +193,13 @@ float scale(float value, float factor)
 
 // check out=zeros:8 --constant scaled=false
 kernel void discarded_and_unbound(const device float *in, texture2d<float> image, constant uint &first,
-                                  constant float &factor [[function_constant(scaled)]], device float *out,
+                                  constant float &factor [[function_constant(scaled)]],
+                                  texture2d<float> factors [[function_constant(scaled)]], device float *out,
                                   uint i [[thread_position_in_grid]])
 {
     const float value = in[first + i];
     const float4 texel = image.read(uint2(i, first));
-    out[i] = scale(1, factor);
+    out[i] = scale(1, factor) + scale(1, factors.read(uint2(i)).x);
 }
 
 // check layers[0]=zeros:4x4 layers[1]=zeros:4x4 out=zeros:3

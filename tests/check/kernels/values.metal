@@ -196,3 +196,20 @@ kernel void assigned_without_its_tail(device body *out)
     b.mass = 2;
     out[1] = b;
 }
+
+struct variant {
+    union {
+        float4 colour;
+        int index;
+    };
+    int kind;
+};
+
+// check out=zeros:1
+kernel void narrow_member_of_a_union(device variant *out)
+{
+    variant v;
+    v.index = 3;
+    v.kind = 1;
+    *out = v;
+}
