@@ -111,11 +111,9 @@ tbc_rows tbc_call_texture(tbc_call *call, const char *name, tbc_texture *texture
         !tbc_call_require(call, texture->info.usage & usage, "`%s` lacks TBC_USAGE_SHADER_%s", name,
                           written ? "WRITE" : "READ"))
         return (tbc_rows){0};
-    const tbc_level_record *level = &texture->record.levels[0];
-    const tbc_buffer_ref place = {texture->memory, level->address - tbc_buffer_gpu_address(texture->memory)};
-    const size_t bytes = (size_t)(level->height - 1) * level->row_bytes +
-                         (size_t)level->width * tbc_pixel_format_get_info(texture->info.format)->bytes;
-    return (tbc_rows){admit(call, name, place, bytes, 1, written), level->row_bytes};
+    const tbc_slice_bytes bytes = tbc_texture_slice_bytes(texture, 0, 0);
+    const tbc_buffer_ref place = {texture->memory, bytes.offset};
+    return (tbc_rows){admit(call, name, place, bytes.length, 1, written), texture->record.levels[0].row_bytes};
 }
 
 tbc_count tbc_call_count(tbc_call *call, size_t count, tbc_buffer_ref count_from)

@@ -104,12 +104,6 @@ tbc_compute_pipeline *tbc_toolbox_pipeline(tbc_toolbox *toolbox, const tbc_kerne
     return pipeline;
 }
 
-tbc_buffer *tbc_own_buffer(tbc_device *device, size_t length, const char *label, tbc_error **err)
-{
-    const tbc_buffer_desc desc = {.length = length, .storage = TBC_STORAGE_PRIVATE, .label = label};
-    return tbc_buffer_create(device, &desc, err);
-}
-
 static tbc_buffer *scratch_locked(tbc_toolbox *toolbox, tbc_scratch_slot slot, size_t length, tbc_error **err)
 {
     if (tbc_buffer_length(toolbox->scratch[slot]) < length) {

@@ -5,6 +5,7 @@
 
 #include "parallel/kernels.h"
 #include "runtime/object.h"
+#include "runtime/resource.h"
 
 typedef enum tbc_scratch_slot {
     TBC_SCRATCH_SPARE, // Stands in for what is absent.
@@ -25,7 +26,5 @@ tbc_buffer *tbc_toolbox_notes(tbc_toolbox *toolbox, size_t length, uint32_t *tag
 
 // Exchanges the one object that the blur keeps between calls, with its reference.
 void *tbc_toolbox_swap_plan(tbc_toolbox *toolbox, void *plan);
-
-tbc_buffer *tbc_own_buffer(tbc_device *device, size_t length, const char *label, tbc_error **err); // Private.
 
 #endif

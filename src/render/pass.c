@@ -62,10 +62,9 @@ static bool attach(tbc_render_encoder *encoder, const tbc_render_pass_desc *desc
                         desc->width, desc->height, tbc_target_name(number), level->width, level->height);
     encoder->width = TBC_MIN(encoder->width, level->width);
     encoder->height = TBC_MIN(encoder->height, level->height);
-    size_t offset = level->address + attachment->slice * level->slice_bytes - tbc_buffer_gpu_address(texture->memory);
-    size_t length =
-        (size_t)(level->height - 1) * level->row_bytes + (size_t)level->width * tbc_format_bytes(texture->info.format);
-    encoder->targets[number] = (tbc_target){texture->info.format, tbc_bind_range(texture->memory, offset, length)};
+    const tbc_slice_bytes bytes = tbc_texture_slice_bytes(texture, attachment->level, attachment->slice);
+    encoder->targets[number] =
+        (tbc_target){texture->info.format, tbc_bind_range(texture->memory, bytes.offset, bytes.length)};
     encoder->state.row_bytes[number] = level->row_bytes;
     return true;
 }

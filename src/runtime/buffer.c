@@ -103,6 +103,12 @@ uint64_t tbc_buffer_gpu_address(const tbc_buffer *buffer)
     return buffer ? buffer->memory.address : 0;
 }
 
+tbc_buffer *tbc_own_buffer(tbc_device *device, size_t length, const char *label, tbc_error **err)
+{
+    const tbc_buffer_desc desc = {.length = length, .storage = TBC_STORAGE_PRIVATE, .label = label};
+    return tbc_buffer_create(device, &desc, err);
+}
+
 bool tbc_buffer_check_range(const tbc_buffer *buffer, size_t offset, size_t length, tbc_error **err)
 {
     if (!tbc_require(buffer, "the buffer", err))

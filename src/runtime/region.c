@@ -116,3 +116,13 @@ bool tbc_texture_read(const tbc_texture *texture, const tbc_region *region, void
            tbc_box_linear(&box, bytes_per_row, bytes_per_image, &host, &span, err) &&
            tbc_copy_now(texture->device, tbc_box_copy(&box, box.side, host), err);
 }
+
+tbc_slice_bytes tbc_texture_slice_bytes(const tbc_texture *texture, uint32_t level, size_t slice)
+{
+    const tbc_level_record *own = &texture->record.levels[level];
+    return (tbc_slice_bytes){
+        .offset = own->address + slice * own->slice_bytes - tbc_buffer_gpu_address(texture->memory),
+        .length =
+            (size_t)(own->height - 1) * own->row_bytes + (size_t)own->width * TBC_LAYOUT_BYTES(texture->record.layout),
+    };
+}

@@ -4,6 +4,7 @@
 
 #include "runtime/backend.h"
 
+tbc_buffer *tbc_own_buffer(tbc_device *device, size_t length, const char *label, tbc_error **err); // Private.
 bool tbc_buffer_check_range(const tbc_buffer *buffer, size_t offset, size_t length, tbc_error **err);
 bool tbc_buffer_is_mirrored(const tbc_buffer *buffer); // Managed, with two copies that can differ.
 
@@ -33,6 +34,12 @@ typedef struct tbc_box {
 const char *tbc_texture_type_name(tbc_texture_type type);
 const char *tbc_texture_format_name(const tbc_texture *texture);
 bool tbc_texture_box(const tbc_texture *texture, const tbc_region *region, tbc_box *box, tbc_error **err);
+
+// Where one slice of a level lies in the texture's `memory`, up to its last texel.
+typedef struct tbc_slice_bytes {
+    size_t offset, length;
+} tbc_slice_bytes;
+tbc_slice_bytes tbc_texture_slice_bytes(const tbc_texture *texture, uint32_t level, size_t slice);
 
 // One level under any type, with every usage. For the library's own kernels.
 tbc_texture *tbc_texture_level_view(tbc_texture *texture, uint32_t level, tbc_texture_type type, tbc_error **err);

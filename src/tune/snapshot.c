@@ -2,6 +2,7 @@
 
 #include "runtime/embed.h"
 #include "runtime/object.h"
+#include "runtime/resource.h"
 
 TBC_EMBED(tbc_snapshot_source, "tune/snapshot.metal");
 
@@ -11,12 +12,6 @@ static bool run(tbc_command_buffer *commands)
     const bool ok = commands && tbc_command_buffer_wait(commands, NULL);
     tbc_release(commands);
     return ok;
-}
-
-static tbc_buffer *private_buffer(tbc_device *device, size_t length)
-{
-    const tbc_buffer_desc desc = {.length = length, .storage = TBC_STORAGE_PRIVATE, .label = "tuner's snapshot"};
-    return tbc_buffer_create(device, &desc, NULL);
 }
 
 tbc_snapshot tbc_snapshot_take(tbc_queue *queue, tbc_buffer *buffer)
@@ -29,8 +24,8 @@ tbc_snapshot tbc_snapshot_take(tbc_queue *queue, tbc_buffer *buffer)
             &(tbc_library_desc){.source = tbc_snapshot_source, .source_name = "snapshot.metal"}, NULL),
         .name = "find_difference",
     };
-    tbc_snapshot snapshot = {private_buffer(device, tbc_buffer_length(buffer)),
-                             private_buffer(device, sizeof(uint32_t)),
+    tbc_snapshot snapshot = {tbc_own_buffer(device, tbc_buffer_length(buffer), "tuner's snapshot", NULL),
+                             tbc_own_buffer(device, sizeof(uint32_t), "tuner's verdict", NULL),
                              tbc_compute_pipeline_create(device, &desc, NULL)};
     tbc_release(desc.library);
     tbc_command_buffer *commands = tbc_command_buffer_create(queue, NULL, NULL);

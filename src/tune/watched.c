@@ -4,13 +4,13 @@
 
 #include "base/numeric.h"
 #include "runtime/object.h"
+#include "runtime/resource.h"
 
 static bool make_copy(tbc_watched *watched, tbc_error **err)
 {
     if (watched->buffer) {
-        tbc_buffer_desc desc = {
-            .length = tbc_buffer_length(watched->buffer), .storage = TBC_STORAGE_PRIVATE, .label = "tuner's copy"};
-        watched->saved_buffer = tbc_buffer_create(watched->buffer->device, &desc, err);
+        watched->saved_buffer =
+            tbc_own_buffer(watched->buffer->device, tbc_buffer_length(watched->buffer), "tuner's copy", err);
         return watched->saved_buffer != NULL;
     }
     const tbc_texture_info *info = &watched->texture->info;
