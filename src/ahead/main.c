@@ -17,12 +17,12 @@ static const char *const targets[] = {"avx512", "avx2", "x86-64", "sm_75", "sm_8
 
 typedef struct job {
     tbc_kernel_choice kernel;
-    tbc_specialised codes[TBC_COUNT(targets)];
-    size_t code_count;
+    tbc_variant variants[TBC_COUNT(targets)];
 } job;
 
 static tbc_library *library;
 static job *jobs;
+static tbc_specialised *results; // One for each job.
 static size_t job_count;
 static atomic_size_t next_job;
 
@@ -51,11 +51,12 @@ static tbc_variant variant_for(const tbc_kernel_choice *kernel, const tbc_kernel
 }
 
 // Leaves the code in the cache, where the archive's writer finds it.
-static void compile(job *own)
+static tbc_specialised compile(job *own)
 {
     tbc_error *error = NULL;
     tbc_function *function = tbc_kernel_function(library, &own->kernel, &error);
     require(function, error);
+    size_t count = 0;
     for (size_t i = 0; i < TBC_COUNT(targets); i++) {
         const tbc_variant variant = variant_for(&own->kernel, &function->traits, targets[i]);
         const bool is_for_gpu = own->kernel.tunings.options & TBC_OPTION_GPU;
@@ -66,14 +67,15 @@ static void compile(job *own)
         const bool ok = tbc_function_code(function, &variant, &code, &error);
         require(ok, error);
         tbc_bundle_free(&code);
-        own->codes[own->code_count++] = (tbc_specialised){function, variant};
+        own->variants[count++] = variant;
     }
+    return (tbc_specialised){function, own->variants, count};
 }
 
 static void *work(void *unused)
 {
     for (size_t i = next_job++; i < job_count; i = next_job++)
-        compile(&jobs[i]);
+        results[i] = compile(&jobs[i]);
     return unused;
 }
 
@@ -85,7 +87,8 @@ static void list_jobs(tbc_kernel_file file)
     const tbc_kernel_choice *kernels = (const tbc_kernel_choice *)choices.data;
     const size_t count = choices.size / sizeof *kernels;
     jobs = calloc(count, sizeof *jobs);
-    require(jobs && !choices.failed, NULL);
+    results = calloc(count, sizeof *results);
+    require(jobs && results && !choices.failed, NULL);
     for (size_t i = 0; i < count; i++)
         if (kernels[i].file == file)
             jobs[job_count++].kernel = kernels[i];
@@ -118,14 +121,7 @@ int main(int argc, char **argv)
     require(library, error);
     list_jobs(file);
     run_jobs();
-
-    tbc_text codes = {0};
-    for (size_t i = 0; i < job_count; i++)
-        tbc_text_append(&codes, jobs[i].codes, jobs[i].code_count * sizeof(tbc_specialised));
-    const bool ok =
-        !codes.failed && tbc_archive_write_specialised(library, argv[2], (const tbc_specialised *)codes.data,
-                                                       codes.size / sizeof(tbc_specialised), &error);
+    const bool ok = tbc_archive_write_specialised(library, argv[2], results, job_count, &error);
     require(ok, error);
-    tbc_text_free(&codes);
     return EXIT_SUCCESS;
 }

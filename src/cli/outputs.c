@@ -131,12 +131,12 @@ static tbc_array *read_for(const cli_output *output, tbc_bindings *bindings, tbc
 {
     cli_file_kind kind = cli_file_kind_of(output->path);
     uint32_t flags = cli_is_picture(kind) ? TBC_BIND_PICTURE : kind == CLI_FILE_RAW ? TBC_BIND_RAW : 0;
-    return tbc_bindings_read(bindings ? bindings : output->bindings, output->name, flags, err);
+    return tbc_bindings_read(bindings, output->name, flags, err);
 }
 
 static bool save(const cli_output *output, const char *path, tbc_error **err)
 {
-    tbc_array *array = read_for(output, NULL, err);
+    tbc_array *array = read_for(output, output->bindings, err);
     bool ok = array && cli_array_save(array, path, err);
     tbc_array_release(array);
     return ok;
@@ -154,7 +154,7 @@ bool cli_outputs_save_step(cli_command *command, const cli_outputs *outputs, siz
 static bool compare_raw(const cli_output *output, tbc_bindings *bindings, const tbc_array *bytes,
                         const tbc_tolerance *tolerance, tbc_error **err)
 {
-    tbc_array *typed = tbc_bindings_read(bindings ? bindings : output->bindings, output->name, 0, err);
+    tbc_array *typed = tbc_bindings_read(bindings, output->name, 0, err);
     size_t length;
     bool ok = typed && tbc_array_measure(typed, &length, err);
     if (ok && length == output->expected.shape[0]) {
@@ -173,14 +173,14 @@ static bool compare_array(const cli_output *output, tbc_bindings *bindings, cons
                           const tbc_tolerance *tolerance, tbc_error **err)
 {
     const tbc_array *want = &output->expected.array;
-    const tbc_binding *binding = tbc_bindings_find(bindings ? bindings : output->bindings, output->name, NULL);
+    const tbc_binding *binding = tbc_bindings_find(bindings, output->name, NULL);
     size_t got_length, want_length;
     if (!tbc_array_measure(got, &got_length, err) || !tbc_array_measure(want, &want_length, err))
         return false;
     bool are_structs = strpbrk(got->dtype, "[{") && strpbrk(want->dtype, "[{") && binding;
     if (!are_structs || got_length == want_length || want_length != binding->length || want->strides)
         return tbc_array_compare(got, want, tolerance, err);
-    tbc_array *bytes = tbc_bindings_read(bindings ? bindings : output->bindings, output->name, TBC_BIND_RAW, err);
+    tbc_array *bytes = tbc_bindings_read(bindings, output->name, TBC_BIND_RAW, err);
     tbc_array as_they_lie = *want;
     as_they_lie.data = bytes ? bytes->data : NULL;
     bool ok = bytes && tbc_array_compare(&as_they_lie, want, tolerance, err);
@@ -203,6 +203,7 @@ static bool compare_picture(const tbc_array *got, const tbc_array *want, const t
 
 static bool compare(const cli_output *output, tbc_bindings *bindings, const tbc_tolerance *tolerance, tbc_error **err)
 {
+    bindings = bindings ? bindings : output->bindings;
     cli_file_kind kind = cli_file_kind_of(output->path);
     tbc_array *got = read_for(output, bindings, err);
     bool ok = got && (kind == CLI_FILE_RAW   ? compare_raw(output, bindings, got, tolerance, err)

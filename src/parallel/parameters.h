@@ -89,7 +89,7 @@ typedef struct tbc_mark_parameters {
 typedef struct tbc_sort_parameters {
     tbc_item_count count;
     uint32_t tiles, tile_size, shift, mask;
-    uint32_t flip, negative_flip; // The second is added in keys whose top bit is set.
+    uint32_t negative_flip; // With TBC_OPTION_FLIP, the bits flipped in negative keys, besides every key's sign.
 } tbc_sort_parameters;
 
 typedef struct tbc_cell_grid {

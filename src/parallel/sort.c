@@ -63,7 +63,6 @@ void tbc_sort_step(tbc_call *call, tbc_scalar type, uint32_t key_bits, tbc_count
         .count = count,
         .options = type == TBC_SCALAR_INT || type == TBC_SCALAR_FLOAT ? TBC_OPTION_FLIP : 0,
         .parameters = {.count = tbc_count_for_kernel(count),
-                       .flip = 1U << 31,
                        .negative_flip = type == TBC_SCALAR_FLOAT ? UINT32_MAX : 0},
     };
     s.parameters.tile_size = tile_size_of(&s);

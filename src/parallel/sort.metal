@@ -2,7 +2,7 @@
 
 inline uint digit_of(uint key, constant tbc_sort_parameters &p)
 {
-    const uint flipped = has(TBC_OPTION_FLIP) ? (uint(int(key) >> 31) & p.negative_flip) | p.flip : 0;
+    const uint flipped = has(TBC_OPTION_FLIP) ? (uint(int(key) >> 31) & p.negative_flip) | 1u << 31 : 0;
     return (key ^ flipped) >> p.shift & p.mask;
 }
 

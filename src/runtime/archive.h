@@ -27,11 +27,12 @@ tbc_variant tbc_archive_variant(const tbc_function *function, const tbc_device *
 
 typedef struct tbc_specialised {
     tbc_function *function;
-    tbc_variant variant;
+    const tbc_variant *variants;
+    size_t variant_count;
 } tbc_specialised;
 
 // Writes a .tbclib with just that code. It is found only by the very same constants.
-bool tbc_archive_write_specialised(tbc_library *library, const char *path, const tbc_specialised *codes, size_t count,
+bool tbc_archive_write_specialised(tbc_library *library, const char *path, const tbc_specialised *kernels, size_t count,
                                    tbc_error **err);
 
 #endif

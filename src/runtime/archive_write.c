@@ -79,12 +79,20 @@ static bool can_build(const tbc_reflection *open, const json_t *values, tbc_erro
     return true;
 }
 
-static bool add_built(json_t *entry, const tbc_function *function, json_t *constants, json_t *code, tbc_error **err)
+static bool add_built(writer *out, json_t *entry, tbc_specialised kernel, json_t *constants, tbc_error **err)
 {
-    json_t *built =
-        json_pack("{sO so so sO}", "constants", constants, "reflection", tbc_reflection_to_json(function->reflection),
-                  "traits", tbc_traits_to_json(&function->traits), "code", code);
-    return json_array_append_new(json_object_get(entry, "built"), built) == 0 || tbc_fail_memory(err);
+    json_t *code = json_array();
+    bool ok = true;
+    for (size_t i = 0; ok && i < kernel.variant_count; i++)
+        ok = add_code(out, kernel.function, &kernel.variants[i], code, err);
+    if (ok) {
+        json_t *built = json_pack("{sO so so sO}", "constants", constants, "reflection",
+                                  tbc_reflection_to_json(kernel.function->reflection), "traits",
+                                  tbc_traits_to_json(&kernel.function->traits), "code", code);
+        ok = json_array_append_new(json_object_get(entry, "built"), built) == 0 || tbc_fail_memory(err);
+    }
+    json_decref(code);
+    return ok;
 }
 
 static bool build(writer *out, const char *name, const json_t *values, json_t *entry, tbc_error **err)
@@ -92,16 +100,13 @@ static bool build(writer *out, const char *name, const json_t *values, json_t *e
     const tbc_reflection *open = tbc_library_reflect(out->library, name, err);
     if (!open || !can_build(open, values, err))
         return false;
-    json_t *reached = tbc_constants_reached(values, open), *code = json_array();
+    json_t *reached = tbc_constants_reached(values, open);
     tbc_constants *constants = tbc_constants_from_json(reached);
     tbc_function *function = tbc_function_create(out->library, name, constants, err);
-    bool ok = function && tbc_function_check_memory(function, err);
-    for (size_t i = 0; ok && i < out->variant_count; i++)
-        ok = add_code(out, function, &out->variants[i], code, err);
-    ok = ok && add_built(entry, function, reached, code, err);
+    bool ok = function && tbc_function_check_memory(function, err) &&
+              add_built(out, entry, (tbc_specialised){function, out->variants, out->variant_count}, reached, err);
     tbc_release(function);
     tbc_release(constants);
-    json_decref(code);
     json_decref(reached);
     return ok;
 }
@@ -223,28 +228,16 @@ bool tbc_library_write_archive_sized(tbc_library *library, const char *path, con
     return finish(&out, ok, path, err);
 }
 
-// Takes the codes that share the first one's function, and returns how many they are, or 0.
-static size_t add_specialised(writer *out, const tbc_specialised *codes, size_t count, tbc_error **err)
-{
-    tbc_function *function = codes->function;
-    const char *name = function->object.label;
-    json_t *entry = tbc_archive_entry(out->archive.json, name), *code = json_array();
-    entry = entry ? entry : add_entry(out, "functions", name, TBC_STAGE_KERNEL, NULL, err);
-    bool ok = entry != NULL;
-    size_t taken = 0;
-    for (; ok && taken < count && codes[taken].function == function; taken++)
-        ok = add_code(out, function, &codes[taken].variant, code, err);
-    ok = ok && add_built(entry, function, function->constants, code, err);
-    json_decref(code);
-    return ok ? taken : 0;
-}
-
-bool tbc_archive_write_specialised(tbc_library *library, const char *path, const tbc_specialised *codes, size_t count,
+bool tbc_archive_write_specialised(tbc_library *library, const char *path, const tbc_specialised *kernels, size_t count,
                                    tbc_error **err)
 {
     writer out = {.library = library};
     bool ok = begin(&out, err);
-    for (size_t done = 0, taken; ok && done < count; done += taken)
-        ok = (taken = add_specialised(&out, codes + done, count - done, err)) != 0;
+    for (const tbc_specialised *kernel = kernels; ok && kernel < kernels + count; kernel++) {
+        const char *name = kernel->function->object.label;
+        json_t *entry = tbc_archive_entry(out.archive.json, name);
+        entry = entry ? entry : add_entry(&out, "functions", name, TBC_STAGE_KERNEL, NULL, err);
+        ok = entry && add_built(&out, entry, *kernel, kernel->function->constants, err);
+    }
     return finish(&out, ok, path, err);
 }
